@@ -1,0 +1,106 @@
+package dag
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Fields is a mapping that keeps its order. It carries settings and vars between languages, so a
+// value is one of nil, bool, int64, float64, string, []any and Fields.
+type Fields []Field
+
+// Field is one entry of Fields.
+type Field struct {
+	Key   string
+	Value any
+}
+
+// Get finds a key's value.
+func (fs Fields) Get(key string) (any, bool) {
+	for _, f := range fs {
+		if f.Key == key {
+			return f.Value, true
+		}
+	}
+	return nil, false
+}
+
+// With is a copy of fs in which the entries of over replace or follow its own.
+func (fs Fields) With(over Fields) Fields {
+	merged := slices.Clone(fs)
+	for _, f := range over {
+		if i := slices.IndexFunc(merged, func(g Field) bool { return g.Key == f.Key }); i >= 0 {
+			merged[i] = f
+		} else {
+			merged = append(merged, f)
+		}
+	}
+	return merged
+}
+
+// MarshalJSON writes an object with the keys in order.
+func (fs Fields) MarshalJSON() ([]byte, error) {
+	out := []byte{'{'}
+	for i, f := range fs {
+		pair, err := json.Marshal(map[string]any{f.Key: f.Value})
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, pair[1:len(pair)-1]...)
+	}
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads an object, keeping its order and its whole numbers.
+func (fs *Fields) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	value, err := decodeJSON(decoder)
+	if err != nil || value == nil {
+		return err
+	}
+	fields, ok := value.(Fields)
+	if !ok {
+		return errors.New("want a JSON object")
+	}
+	*fs = fields
+	return nil
+}
+
+func decodeJSON(decoder *json.Decoder) (any, error) {
+	token, err := decoder.Token()
+	if err != nil {
+		return nil, err
+	}
+	switch token := token.(type) {
+	case json.Number:
+		if whole, err := token.Int64(); err == nil {
+			return whole, nil
+		}
+		return token.Float64()
+	case json.Delim:
+		items := []any{}
+		for decoder.More() {
+			item, err := decodeJSON(decoder)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		if _, err := decoder.Token(); err != nil || token == '[' {
+			return items, err
+		}
+		fields := Fields{}
+		for pair := range slices.Chunk(items, 2) {
+			fields = append(fields, Field{fmt.Sprint(pair[0]), pair[1]})
+		}
+		return fields, nil
+	}
+	return token, nil
+}

@@ -1,0 +1,61 @@
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"orchestrator/dag"
+)
+
+// MaxSize is the largest model, macro, script or YAML file, in bytes. Seeds have no such limit.
+const MaxSize = 16 << 20
+
+// Read gives a file's text without a byte order mark and with \n line ends. name is absolute, or a
+// slash path relative to dir. The error is a Diagnostic.
+func Read(dir, name string) (string, error) {
+	full := filepath.FromSlash(name)
+	if !filepath.IsAbs(full) {
+		full = filepath.Join(dir, full)
+	}
+	if info, err := os.Stat(full); err == nil && info.Size() > MaxSize {
+		return "", dag.Errorf(dag.Pos{File: name}, "the file is larger than %d MB", MaxSize>>20).
+			WithHint("put data in a seed, or move the file out of the pipeline")
+	}
+	data, err := os.ReadFile(full)
+	if err != nil {
+		return "", unreadable(name, err)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
+	if err != nil {
+		return "", unreadable(name, err)
+	}
+	if strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+		return "", dag.Errorf(PosAt(name, text, at), "the file is not UTF-8 text").WithHint("save it with the encoding UTF-8")
+	}
+	return text, nil
+}
+
+// PosAt is the position of a byte offset in a file's text.
+func PosAt(name, text string, offset int) dag.Pos {
+	before := text[:offset]
+	return dag.Pos{File: name, Line: 1 + strings.Count(before, "\n"), Col: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
+}
+
+func unreadable(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return dag.Errorf(dag.Pos{File: name}, "cannot be read: %v", err)
+}

@@ -1,0 +1,150 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"orchestrator/dag"
+)
+
+// Limits on one YAML document, counted with its aliases expanded.
+const (
+	MaxYAMLNodes = 2_000_000
+	MaxYAMLDepth = 100
+)
+
+// ReadYAML is Read and then ParseYAML.
+func ReadYAML(dir, name string) (*yaml.Node, error) {
+	text, err := Read(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	return ParseYAML(name, text)
+}
+
+// ParseYAML gives the document's root, or nil if it is empty. In the result no alias or merge key (<<)
+// is left, so callers meet only mappings, sequences and scalars, which may be shared and must not be
+// changed. A key that is given twice stays twice. The error is a Diagnostic.
+func ParseYAML(name, text string) (*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return nil, syntaxError(name, text, err)
+	}
+	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+		return nil, nil
+	}
+	e := expander{name: name}
+	return e.expand(document.Content[0], 0)
+}
+
+// Pos is where a node stands in the file name.
+func Pos(name string, node *yaml.Node) dag.Pos {
+	return dag.Pos{File: name, Line: node.Line, Col: node.Column}
+}
+
+// Value turns a node from ParseYAML into a value as in dag.Fields. Dates stay text.
+func Value(node *yaml.Node) any {
+	switch node.Kind {
+	case yaml.MappingNode:
+		fields := make(dag.Fields, 0, len(node.Content)/2)
+		for pair := range slices.Chunk(node.Content, 2) {
+			fields = append(fields, dag.Field{Key: pair[0].Value, Value: Value(pair[1])})
+		}
+		return dag.Fields{}.With(fields)
+	case yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			items[i] = Value(item)
+		}
+		return items
+	default:
+	}
+	switch node.Tag {
+	case "!!null":
+		return nil
+	case "!!bool":
+		return scalar[bool](node)
+	case "!!int":
+		return scalar[int64](node)
+	case "!!float":
+		return scalar[float64](node)
+	}
+	return node.Value
+}
+
+// scalar keeps as text what does not fit T, such as a number of thirty digits.
+func scalar[T bool | int64 | float64](node *yaml.Node) any {
+	var value T
+	if node.Decode(&value) != nil {
+		return node.Value
+	}
+	return value
+}
+
+func syntaxError(name, text string, err error) error {
+	problem := &dag.Diagnostic{Pos: dag.Pos{File: name}, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if _, err := fmt.Sscanf(problem.Message, "line %d:", &problem.Pos.Line); err == nil {
+		_, problem.Message, _ = strings.Cut(problem.Message, ": ")
+	}
+	problem.Message = "invalid YAML: " + problem.Message
+	if tab := strings.Index(text, "\n\t"); tab >= 0 {
+		problem.Pos = PosAt(name, text, tab+1)
+		return problem.WithHint("indent with spaces, not tabs")
+	}
+	return problem.WithHint("check the indentation here, and quote a value that starts with *, @ or {{ or holds a colon")
+}
+
+type expander struct {
+	name  string
+	nodes int
+}
+
+func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
+	if e.nodes++; e.nodes > MaxYAMLNodes || depth > MaxYAMLDepth {
+		return nil, dag.Errorf(Pos(e.name, node), "the YAML expands to more than %d values or %d levels", MaxYAMLNodes, MaxYAMLDepth).
+			WithHint("look for aliases that repeat or contain each other")
+	}
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	for i, child := range node.Content {
+		expanded, err := e.expand(child, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		node.Content[i] = expanded
+	}
+	if node.Kind == yaml.MappingNode && slices.ContainsFunc(node.Content, isMergeKey) {
+		node.Content = merged(node.Content)
+	}
+	return node, nil
+}
+
+func isMergeKey(node *yaml.Node) bool { return node.Tag == "!!merge" }
+
+// merged replaces merge keys by the entries that they bring and the mapping lacks.
+func merged(content []*yaml.Node) []*yaml.Node {
+	var own, sources, inherited []*yaml.Node
+	has := map[string]bool{}
+	for pair := range slices.Chunk(content, 2) {
+		switch {
+		case isMergeKey(pair[0]) && pair[1].Kind == yaml.SequenceNode:
+			sources = append(sources, pair[1].Content...)
+		case isMergeKey(pair[0]):
+			sources = append(sources, pair[1])
+		default:
+			own, has[pair[0].Value] = append(own, pair...), true
+		}
+	}
+	for _, source := range sources {
+		for pair := range slices.Chunk(source.Content, 2) {
+			if source.Kind == yaml.MappingNode && !has[pair[0].Value] {
+				inherited, has[pair[0].Value] = append(inherited, pair...), true
+			}
+		}
+	}
+	return append(inherited, own...)
+}

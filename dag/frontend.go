@@ -1,0 +1,73 @@
+package dag
+
+import (
+	"context"
+	"time"
+)
+
+// Folder is what a front end is given to open a project.
+type Folder struct {
+	// Dir is absolute; Name is the pipeline's.
+	Dir, Name string
+	// Plain marks a folder with no project file, which both front ends read: each takes the files of
+	// its own language, and their models can ref each other.
+	Plain bool
+	// Files lists a plain folder, as files.Walk gives it, so that it is walked only once.
+	Files []string
+	// Connection is set when a flag, the environment or pipeline.yml chose the warehouse. The project's
+	// own connection settings then need not exist, be supported or have their variables set.
+	Connection *Connection
+	// Vars are those of pipeline.yml and --vars. They override the project's own.
+	Vars Fields
+	// Target and ProfilesDir pick a dbt profile; SchemaSuffix and TablePrefix rename Dataform's tables.
+	Target, ProfilesDir       string
+	SchemaSuffix, TablePrefix string
+	// Command is the command being run, such as "build"; FullRefresh and Empty are its flags.
+	Command            string
+	FullRefresh, Empty bool
+	// Secrets takes every password or token that the front end reads.
+	Secrets *Secrets
+}
+
+// Defaults is what a project says about settings that pipeline.yml and flags can override.
+// A zero field says nothing.
+type Defaults struct {
+	Connection *Connection
+	Schema     string
+	Threads    int
+	// TargetDir is where artifacts go, relative to the folder.
+	TargetDir string
+}
+
+// Settings is the outcome of flags, pipeline.yml and Defaults.
+type Settings struct {
+	Connection Connection
+	Schema     string
+	Threads    int
+	Zone       *time.Location
+}
+
+// Project is a folder opened by a front end.
+type Project interface {
+	Defaults() Defaults
+	// Load reads every model. The error holds all the mistakes found, as Diagnostics; the models
+	// that did load are returned with it, so that mistakes between them are found too.
+	Load(ctx context.Context, settings Settings) (Contents, error)
+}
+
+// Contents is what a front end found.
+type Contents struct {
+	// Package is the name of the project's own package, which a Ref searches first.
+	Package string
+	Models  []*Model
+	// Excluded nodes are not in the graph. They are kept to explain a ref to one.
+	Excluded []*Model
+	// OnRunStart and OnRunEnd are rendered with a Scope that has no Model.
+	OnRunStart, OnRunEnd []Hook
+	// Selectors are the named ones; DefaultSelector applies when a command selects nothing itself.
+	Selectors       map[string]Selector
+	DefaultSelector string
+	// TestsRunWithModels makes the run command include data tests.
+	TestsRunWithModels bool
+	Warnings           Diagnostics
+}

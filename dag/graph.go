@@ -1,0 +1,171 @@
+package dag
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// maxPostgresName is the length in bytes at which PostgreSQL silently cuts a name.
+const maxPostgresName = 63
+
+// Graph is a pipeline's nodes and the edges between them. It is read-only.
+type Graph struct {
+	// Models holds every node, each after its parents, in an order that is the same on every load.
+	Models []*Model
+
+	root     string
+	byID     map[string]*Model
+	byName   map[string][]*Model
+	excluded []*Model
+}
+
+// NewGraph checks and links the models. The error holds every mistake found, as Diagnostics.
+func NewGraph(contents Contents, engine Engine) (graph *Graph, warnings Diagnostics, err error) {
+	g := &Graph{
+		root: contents.Package, excluded: contents.Excluded,
+		byID:   make(map[string]*Model, len(contents.Models)),
+		byName: make(map[string][]*Model, len(contents.Models)),
+	}
+	var problems Diagnostics
+	models := make([]*Model, 0, len(contents.Models))
+	for _, m := range slices.SortedStableFunc(slices.Values(contents.Models), func(a, b *Model) int { return cmp.Compare(a.ID, b.ID) }) {
+		if other := g.byID[m.ID]; other != nil {
+			problems = append(problems, Errorf(m.Pos, "%s %s is also defined in %s", m.Resource, m.Label(), other.Pos.File).WithHint("rename one of them"))
+			continue
+		}
+		if problem := m.validate(); problem != nil {
+			problems = append(problems, problem)
+		}
+		g.byID[m.ID] = m
+		g.byName[m.Name] = append(g.byName[m.Name], m)
+		models = append(models, m)
+	}
+	models = slices.DeleteFunc(models, func(m *Model) bool {
+		unresolved := g.link(m)
+		if len(unresolved) == 0 || !m.DropIfUnresolved {
+			problems = append(problems, unresolved...)
+			return false
+		}
+		if !slices.ContainsFunc(m.Refs, func(ref Ref) bool { return g.findExcluded(ref) != nil }) {
+			warnings = append(warnings, Errorf(unresolved[0].Pos, "%s %s is left out: %s", m.Resource, m.Name, unresolved[0].Message))
+		}
+		delete(g.byID, m.ID)
+		g.byName[m.Name] = slices.DeleteFunc(g.byName[m.Name], func(other *Model) bool { return other == m })
+		return true
+	})
+	g.linkTests(models)
+	problems = append(problems, checkTargets(models, engine)...)
+	problems = append(problems, g.sort(models)...)
+	return g, warnings, problems.Err()
+}
+
+// ByID finds a node, or returns nil.
+func (g *Graph) ByID(id string) *Model { return g.byID[id] }
+
+func (g *Graph) link(m *Model) (unresolved Diagnostics) {
+	m.Parents, m.Children = nil, nil
+	for _, ref := range m.Refs {
+		parent, problem := g.Resolve(m, ref)
+		if problem != nil {
+			unresolved = append(unresolved, problem)
+		} else if !slices.Contains(m.Parents, parent) {
+			m.Parents = append(m.Parents, parent)
+		}
+	}
+	return unresolved
+}
+
+// linkTests adds the edges that Ref.WithTests asks for.
+func (g *Graph) linkTests(models []*Model) {
+	testsOf := map[*Model][]*Model{}
+	for _, m := range models {
+		if m.Kind != Test {
+			continue
+		}
+		if subject := g.byID[m.Config.Test.Subject]; subject != nil {
+			testsOf[subject] = append(testsOf[subject], m)
+			continue
+		}
+		for _, parent := range m.Parents {
+			testsOf[parent] = append(testsOf[parent], m)
+		}
+	}
+	for _, m := range models {
+		for _, ref := range m.Refs {
+			if !ref.WithTests {
+				continue
+			}
+			parent, _ := g.Resolve(m, ref)
+			for _, test := range testsOf[parent] {
+				if test != m && !slices.Contains(m.Parents, test) {
+					m.Parents = append(m.Parents, test)
+				}
+			}
+		}
+	}
+}
+
+// checkTargets finds nodes that would write one table, going by how the engine tells names apart.
+func checkTargets(models []*Model, engine Engine) (problems Diagnostics) {
+	writers := make(map[Relation]*Model, len(models))
+	for _, m := range models {
+		if !m.Writes() {
+			continue
+		}
+		key := m.Target
+		if engine != Postgres {
+			key = Relation{strings.ToLower(key.Database), strings.ToLower(key.Schema), strings.ToLower(key.Name)}
+		} else if longest := max(len(key.Name), len(key.Schema)); longest > maxPostgresName {
+			problems = append(problems, Errorf(m.Pos, "the name %s is longer than the %d bytes that PostgreSQL keeps", m.Target, maxPostgresName).
+				WithHint("shorten it, or give the model a shorter alias"))
+		}
+		if other := writers[key]; other != nil {
+			problems = append(problems, Errorf(m.Pos, "%s and %s (%s) both write %s", m.Label(), other.Label(), other.Pos.File, m.Target).
+				WithHint("give one of them another alias or schema"))
+		}
+		writers[key] = m
+	}
+	return problems
+}
+
+// sort fills Models depth first, and reports each cycle that it meets as its path.
+func (g *Graph) sort(models []*Model) (problems Diagnostics) {
+	const unseen, open = -1, -2
+	for _, m := range models {
+		m.Index = unseen
+	}
+	var path []*Model
+	var visit func(m *Model)
+	visit = func(m *Model) {
+		if m.Index == open {
+			problems = append(problems, cycle(append(slices.Clone(path[slices.Index(path, m):]), m)))
+		}
+		if m.Index != unseen {
+			return
+		}
+		m.Index, path = open, append(path, m)
+		for _, parent := range m.Parents {
+			visit(parent)
+			parent.Children = append(parent.Children, m)
+		}
+		m.Index, path = len(g.Models), path[:len(path)-1]
+		g.Models = append(g.Models, m)
+	}
+	for _, m := range models {
+		visit(m)
+	}
+	return problems
+}
+
+func cycle(path []*Model) *Diagnostic {
+	labels := make([]string, len(path))
+	for i, m := range path {
+		labels[i] = m.Label()
+	}
+	problem := Errorf(path[0].Pos, "dependency cycle: %s", strings.Join(labels, " -> "))
+	if len(path) == 2 {
+		return problem.WithHint("a model reads its own table with {{ this }} or ${self()}, not with ref")
+	}
+	return problem.WithHint("remove one of these refs")
+}

@@ -1,0 +1,87 @@
+package dag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// setIndexes takes a list of {columns, unique, type}; a bare column name is short for one entry.
+func setIndexes(m *Model, v any) error {
+	items, ok := v.([]any)
+	if !ok {
+		return wrongType("a list such as [{'columns': ['id']}]", v)
+	}
+	m.Config.Layout.Indexes = nil
+	for _, item := range items {
+		var index Index
+		if name, ok := item.(string); ok {
+			item = Fields{{"columns", name}}
+		}
+		err := setFields(item, map[string]func(any) error{
+			"columns": func(v any) error { return setTexts(&index.Columns, v) },
+			"unique":  func(v any) error { return setBool(&index.Unique, v) },
+			"type":    func(v any) error { return setText(&index.Method, v) },
+		})
+		if err != nil {
+			return err
+		}
+		if len(index.Columns) == 0 {
+			return errors.New("an index needs columns")
+		}
+		m.Config.Layout.Indexes = append(m.Config.Layout.Indexes, index)
+	}
+	return nil
+}
+
+// setPartitioning takes columns and expressions, or dbt-bigquery's {field, data_type, granularity}.
+func setPartitioning(m *Model, v any) error {
+	fields, ok := v.(Fields)
+	if !ok {
+		return setTexts(&m.Config.Layout.PartitionBy, v)
+	}
+	value, _ := fields.Get("field")
+	field, ok := value.(string)
+	if !ok {
+		return errors.New("a mapping needs a field")
+	}
+	granularity, _ := fields.Get("granularity")
+	if dataType, _ := fields.Get("data_type"); granularity == nil && (dataType == "timestamp" || dataType == "datetime") {
+		granularity = string(Day)
+	}
+	if granularity != nil {
+		var period Period
+		if err := setChoice(&period, granularity, Hour, Day, Month, Year); err != nil {
+			return fmt.Errorf("granularity: %w", err)
+		}
+		field = fmt.Sprintf("%s(%s)", period, field)
+	}
+	m.Config.Layout.PartitionBy = []string{field}
+	return nil
+}
+
+func addClustering(m *Model, v any) error {
+	var columns []string
+	err := setTexts(&columns, v)
+	for _, column := range columns {
+		if !strings.EqualFold(column, "auto") && !slices.Contains(m.Config.Layout.ClusterBy, column) {
+			m.Config.Layout.ClusterBy = append(m.Config.Layout.ClusterBy, column)
+		}
+	}
+	return err
+}
+
+// addDistribution reads Redshift's dist key as what it says of the table: it is joined on this column.
+func addDistribution(m *Model, v any) error {
+	var key string
+	if err := setText(&key, v); err != nil {
+		return err
+	}
+	switch strings.ToLower(key) {
+	case "all", "even", "auto":
+		m.Config.Notes = append(m.Config.Notes, fmt.Sprintf("distribution style %q has no effect here", key))
+		return nil
+	}
+	return addClustering(m, key)
+}

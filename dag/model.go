@@ -1,0 +1,183 @@
+// Package dag is what a pipeline folder becomes: models, the graph between them and ways to select
+// from it. Both languages end in one Model, and nothing that reads a Model asks which it came from.
+package dag
+
+// Resource is the sort of node, under the names that dbt's selectors and artifacts use.
+type Resource string
+
+// The resources.
+const (
+	ResourceModel         Resource = "model"
+	ResourceSeed          Resource = "seed"
+	ResourceSnapshot      Resource = "snapshot"
+	ResourceTest          Resource = "test"
+	ResourceUnitTest      Resource = "unit_test"
+	ResourceSource        Resource = "source"
+	ResourceAnalysis      Resource = "analysis"
+	ResourceExposure      Resource = "exposure"
+	ResourceMetric        Resource = "metric"
+	ResourceSemanticModel Resource = "semantic_model"
+	ResourceSavedQuery    Resource = "saved_query"
+)
+
+// Kind says how a node is built.
+type Kind string
+
+// The kinds. Incremental covers every Strategy, time windows included.
+const (
+	View             Kind = "view"
+	MaterializedView Kind = "materialized_view"
+	Table            Kind = "table"
+	Ephemeral        Kind = "ephemeral"
+	Incremental      Kind = "incremental"
+	DailySnapshot    Kind = "daily_snapshot"
+	Snapshot         Kind = "snapshot"
+	Aggregate        Kind = "aggregate"
+	Seed             Kind = "seed"
+	Test             Kind = "test"
+	UnitTest         Kind = "unit_test"
+	Operation        Kind = "operation"
+	// External is a table that something else writes: a source or a declaration.
+	External Kind = "external"
+	// NoOp is a node with nothing to build, such as an exposure or an analysis.
+	NoOp Kind = "no_op"
+)
+
+// KeepsState reports whether a table of this kind holds rows from earlier runs.
+func (k Kind) KeepsState() bool {
+	return k == Incremental || k == DailySnapshot || k == Snapshot || k == Aggregate
+}
+
+// Model is one node of a pipeline. A front end fills it in, NewGraph links it, and from then on it
+// is read-only and safe to share between goroutines.
+type Model struct {
+	// ID is unique in the pipeline and stable between loads, as in "model.shop.orders".
+	ID string
+	// Name is what refs and selectors call the node.
+	Name    string
+	Package string
+	// FQN is the package, the folders and the name, for dotted selectors.
+	FQN []string
+	// SourceName is the group of a dbt source, the first argument of source().
+	SourceName string
+	// Version is empty for a model without versions; Latest marks the one that a plain ref gives.
+	Version string
+	Latest  bool
+
+	Resource Resource
+	Kind     Kind
+	// Target is the relation that the node writes or, when External, names. It is zero for a node
+	// that has none. Its parts are exact: they are always quoted.
+	Target Relation
+	// Canonical is Target before any suffix or prefix, which is what a Ref's Schema and Database
+	// match. When zero, Target is matched.
+	Canonical Relation
+	// Referable nodes can be found by a Ref with a Name.
+	Referable bool
+
+	// Pos is where the node is defined, and Source that file's or block's text.
+	Pos    Pos
+	Source string
+	// PropertiesFile is the YAML file that describes the node, if any; path selectors match it too.
+	PropertiesFile string
+
+	Description string
+	Columns     []Column
+	Tags        []string
+	// Attribute answers the selector methods that only a front end knows: "config.KEY", "test_name",
+	// "test_type", "group" and "access". It may be nil.
+	Attribute func(method string) []string
+
+	Config Config
+	Refs   []Ref
+
+	// Query renders the node's one SELECT. An Operation has Script instead, and a Seed neither.
+	Query  Template
+	Script Script
+	// Pre and Post run before and after the build, on its connection.
+	Pre, Post []Hook
+
+	// Disabled nodes keep their place in the graph and do nothing.
+	Disabled bool
+	// DropIfUnresolved turns an unknown ref into a warning and leaves the node out, which is what
+	// becomes of a dbt test on a disabled model.
+	DropIfUnresolved bool
+	// Unsupported fails this node, and no other, when it is built.
+	Unsupported *Diagnostic
+
+	// Set by NewGraph. Index is the node's place in Graph.Models.
+	Index             int
+	Parents, Children []*Model
+}
+
+// Label is the name to show: unlike Name it tells versions and sources apart.
+func (m *Model) Label() string {
+	switch {
+	case m.SourceName != "":
+		return m.SourceName + "." + m.Name
+	case m.Version != "":
+		return m.Name + ".v" + m.Version
+	}
+	return m.Name
+}
+
+// IsTest reports whether the node checks other nodes.
+func (m *Model) IsTest() bool { return m.Kind == Test || m.Kind == UnitTest }
+
+// Writes reports whether building the node creates or changes Target.
+func (m *Model) Writes() bool {
+	switch m.Kind {
+	case External, NoOp, Ephemeral, UnitTest:
+		return false
+	case Test:
+		return m.Config.Test.Store != "" && !m.Disabled
+	default:
+		return m.Target.Name != "" && !m.Disabled
+	}
+}
+
+// Windowed reports whether the model is built one time window at a time.
+func (m *Model) Windowed() bool { return m.Kind == Incremental && m.Config.Strategy == Microbatch }
+
+// Protected reports whether the model's definition asks that its rows never be thrown away.
+// Snapshots do unless they say otherwise; for kinds without state the setting means nothing.
+func (m *Model) Protected() bool {
+	switch {
+	case !m.Kind.KeepsState():
+		return false
+	case m.Config.Protected != Unset:
+		return m.Config.Protected == Yes
+	}
+	return m.Kind == Snapshot || m.Kind == DailySnapshot || m.Config.FullRefresh == No
+}
+
+// Column is what a project says about one of a model's columns.
+type Column struct {
+	Name        string
+	Description string
+	// Type is the declared SQL type, which an enforced contract holds the query to.
+	Type string
+	// Constraints are SQL, such as "not null" or "check (amount > 0)", for an enforced contract.
+	Constraints []string
+}
+
+// Ref is a dependency as the file spells it. ID alone, or Source and Name, or Name with any of the
+// other qualifiers.
+type Ref struct {
+	ID               string
+	Source           string
+	Name             string
+	Package, Version string
+	Schema, Database string
+	// WithTests also waits for the tests that check only the referenced model.
+	WithTests bool
+	Pos       Pos
+}
+
+// Hook is SQL that a project runs around a model or a whole run.
+type Hook struct {
+	Script Script
+	// OutsideTransaction runs a model's hook before its transaction begins or after it commits.
+	OutsideTransaction bool
+	Pos                Pos
+}

@@ -1,0 +1,209 @@
+package dag
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"orchestrator/dag/sqltext"
+)
+
+// Template renders one query. It may be called many times, from many goroutines.
+type Template func(ctx context.Context, scope *Scope) (string, error)
+
+// Script renders statements to run in order. Each may itself be several, separated by semicolons.
+type Script func(ctx context.Context, scope *Scope) ([]string, error)
+
+// Invocation is what all the renders of one command share.
+type Invocation struct {
+	Graph *Graph
+	// ID is a UUID.
+	ID     string
+	Engine Engine
+	// Time is the run's logical time, in the pipeline's zone.
+	Time time.Time
+	// Selected is the nodes that the command works on.
+	Selected []*Model
+	// Empty makes every ref and source read no rows.
+	Empty bool
+	// Deferred gives, by node ID, the relation to read in place of the node's own.
+	Deferred map[string]Relation
+	// Results is set for the hooks at the end of a run.
+	Results []Outcome
+	// Log takes what templates print.
+	Log *slog.Logger
+}
+
+// Outcome is how one node of a run ended, as far as templates can see it.
+type Outcome struct {
+	Model *Model
+	// Status is dbt's word: success, error, skipped, pass, fail, warn or no-op.
+	Status   string
+	Message  string
+	Rows     int64
+	Failures int64
+	Elapsed  time.Duration
+}
+
+// Scope is one render of one node. It is used by one goroutine at a time.
+type Scope struct {
+	*Invocation
+	// Model is nil for a hook of the whole run.
+	Model *Model
+	// Incremental says that the model's table exists and is being added to.
+	Incremental bool
+	// Window is the time window being built, if any, and FilterInputs says to read only that much of
+	// each input that has an event time.
+	Window       *Window
+	FilterInputs bool
+	// Session is the connection that will run the result.
+	Session Session
+
+	// ReadSelf is set by a front end when the render names the model's own table.
+	ReadSelf bool
+
+	inlined []*Model
+}
+
+// Resolve finds what a ref in the scope's model points to. Resolving at render time, through the
+// graph, is what lets one language ref the other.
+func (s *Scope) Resolve(ref Ref) (*Model, error) {
+	target, problem := s.Graph.Resolve(s.Model, ref)
+	if problem != nil {
+		return nil, problem
+	}
+	return target, nil
+}
+
+// Relation is where this run reads a node from.
+func (s *Scope) Relation(m *Model) Relation {
+	if deferred, ok := s.Deferred[m.ID]; ok {
+		return deferred
+	}
+	return m.Target
+}
+
+// From is the SQL that reads a node: its relation or, for an ephemeral model, the name under which
+// Compile will inline it. Under a window or --empty it is a subquery that keeps only the wanted rows.
+func (s *Scope) From(m *Model) string {
+	from := s.Relation(m).SQL()
+	if m.Kind == Ephemeral {
+		from = InlineName(m)
+		if !slices.Contains(s.inlined, m) {
+			s.inlined = append(s.inlined, m)
+		}
+	}
+	switch {
+	case s.Empty:
+		return "(select * from " + from + " where false limit 0)" + aliasMark(m)
+	case s.FilterInputs && s.Window != nil && m.Config.EventTime != "" && m != s.Model:
+		return "(select * from " + from + " where " + s.Window.Filter(s.Engine, m.Config.EventTime) + ")" + aliasMark(m)
+	}
+	return from
+}
+
+// Statements renders a script, leaving out statements that are blank or only comments.
+func (s *Scope) Statements(ctx context.Context, script Script) ([]string, error) {
+	statements, err := script(ctx, s)
+	var kept []string
+	for _, statement := range statements {
+		if !sqltext.Blank(statement) {
+			kept = append(kept, strings.TrimSpace(NameSubqueries(statement)))
+		}
+	}
+	return kept, err
+}
+
+// Compile renders the scope's model as one statement, without a final semicolon, with the ephemeral
+// models that it reads inlined.
+func (s *Scope) Compile(ctx context.Context) (string, error) {
+	return s.CompileTemplate(ctx, s.Model.Query)
+}
+
+// CompileTemplate is Compile for another query than the model's own.
+func (s *Scope) CompileTemplate(ctx context.Context, template Template) (string, error) {
+	s.inlined = nil
+	query, err := s.renderQuery(ctx, template)
+	if err != nil || len(s.inlined) == 0 {
+		return query, err
+	}
+	bodies := map[*Model]string{}
+	for i := 0; i < len(s.inlined); i++ { // An ephemeral model may read further ones.
+		inner := *s
+		inner.Model, inner.Incremental = s.inlined[i], false
+		if bodies[inner.Model], err = inner.renderQuery(ctx, inner.Model.Query); err != nil {
+			return "", err
+		}
+		s.inlined = inner.inlined
+	}
+	slices.SortFunc(s.inlined, func(a, b *Model) int { return a.Index - b.Index })
+	ctes := make([]string, len(s.inlined))
+	for i, m := range s.inlined {
+		ctes[i] = InlineName(m) + " as (\n" + bodies[m] + "\n)"
+	}
+	return sqltext.PrependCTEs(query, ctes), nil
+}
+
+func (s *Scope) renderQuery(ctx context.Context, template Template) (string, error) {
+	if s.Model.Unsupported != nil {
+		return "", s.Model.Unsupported
+	}
+	text, err := template(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	query, err := sqltext.Single(NameSubqueries(text))
+	if errors.Is(err, sqltext.ErrSeveral) {
+		return "", Errorf(s.Model.Pos, "%s has more than one statement", s.Model.Name).
+			WithHint("a model is one SELECT: remove the semicolon, or move the other statements to hooks")
+	} else if err != nil {
+		return "", Errorf(s.Model.Pos, "%s: %v", s.Model.Name, err)
+	}
+	return query, nil
+}
+
+// InlineName is the name of the common table expression that stands for an ephemeral model.
+func InlineName(m *Model) string {
+	name := "__dbt__cte__" + cmp.Or(m.Target.Name, m.Name)
+	if sqltext.IsWord(name) {
+		return name
+	}
+	return Quote(name)
+}
+
+// A subquery from From needs an alias on PostgreSQL 15, but must not have one if the user gives their
+// own. From therefore leaves a mark, a comment, which NameSubqueries replaces once it can see what follows.
+const aliasMarkStart = "/*alias "
+
+func aliasMark(m *Model) string {
+	return aliasMarkStart + hex.EncodeToString([]byte(cmp.Or(m.Target.Name, m.Name))) + "*/"
+}
+
+// NameSubqueries finishes SQL that holds the results of From. Compile and Statements call it; so must
+// a Session, for SQL that a template runs itself.
+func NameSubqueries(text string) string {
+	if !strings.Contains(text, aliasMarkStart) {
+		return text
+	}
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, aliasMarkStart)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		encoded, rest, _ := strings.Cut(after, "*/")
+		if name, err := hex.DecodeString(encoded); err != nil || !strings.HasSuffix(before, ")") {
+			out.WriteString(aliasMarkStart)
+			rest = after
+		} else if !sqltext.StartsWithAlias(rest) {
+			out.WriteString(" as " + Quote(string(name)))
+		}
+		text = rest
+	}
+}

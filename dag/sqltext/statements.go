@@ -1,0 +1,123 @@
+package sqltext
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// ErrSeveral is Single's error for more than one statement.
+var ErrSeveral = errors.New("more than one statement")
+
+// Split cuts a script at its semicolons and leaves out what is blank or only comments.
+func Split(script string) []string {
+	var statements []string
+	start, filled := 0, false
+	for token := range Tokens(script) {
+		if !token.Is(";") {
+			filled = true
+			continue
+		}
+		if filled {
+			statements = append(statements, strings.TrimSpace(script[start:token.Offset]))
+		}
+		start, filled = token.End(), false
+	}
+	if filled {
+		statements = append(statements, strings.TrimSpace(script[start:]))
+	}
+	return statements
+}
+
+// Single is the one statement in sql, safe to put inside parentheses on lines of its own. It keeps
+// its leading lines, so that line numbers still match the file's.
+func Single(sql string) (string, error) {
+	end, depth, filled := -1, 0, false
+	for token := range Tokens(sql) {
+		switch {
+		case token.Class == Unclosed:
+			return "", fmt.Errorf("the quote or comment that opens on line %d of its SQL is never closed", line(sql, token))
+		case token.Is(";") && filled:
+			if end < 0 {
+				end = token.Offset
+			}
+			continue
+		case end >= 0:
+			return "", ErrSeveral
+		case token.Is("("):
+			depth++
+		case token.Is(")"):
+			if depth--; depth < 0 {
+				return "", fmt.Errorf("the ) on line %d of its SQL closes nothing", line(sql, token))
+			}
+		}
+		filled = true
+	}
+	if !filled {
+		return "", errors.New("it has no SQL")
+	}
+	if end >= 0 {
+		sql = sql[:end]
+	}
+	return strings.TrimRight(sql, " \t\r\n"), nil
+}
+
+func line(sql string, token Token) int { return 1 + strings.Count(sql[:token.Offset], "\n") }
+
+// Blank reports whether sql holds nothing but white space, comments and semicolons.
+func Blank(sql string) bool {
+	for token := range Tokens(sql) {
+		if !token.Is(";") {
+			return false
+		}
+	}
+	return true
+}
+
+// PrependCTEs puts common table expressions, each "name as (...)", before a query's own.
+func PrependCTEs(query string, ctes []string) string {
+	list, after := strings.Join(ctes, ", "), -1
+	for token := range Tokens(query) {
+		if after < 0 && !token.Is("with") || after >= 0 && !token.Is("recursive") {
+			break
+		}
+		after = token.End()
+	}
+	if after < 0 {
+		return "with " + list + "\n" + query
+	}
+	return query[:after] + " " + list + "," + query[after:]
+}
+
+// StartsWithAlias reports whether rest, the SQL after a table in a FROM clause, gives the table an alias.
+func StartsWithAlias(rest string) bool {
+	for token := range Tokens(rest) {
+		return token.Class == QuotedName || token.Class == Word && !slices.ContainsFunc(afterTable[:], token.Is)
+	}
+	return false
+}
+
+var afterTable = [...]string{
+	"where", "group", "order", "having", "limit", "offset", "fetch", "window", "qualify", "union", "intersect", "except",
+	"join", "inner", "left", "right", "full", "cross", "natural", "asof", "positional", "semi", "anti", "on", "using",
+	"tablesample", "for", "select", "pivot", "unpivot", "returning",
+}
+
+// SplitList cuts a list at the commas that are outside parentheses and brackets.
+func SplitList(list string) []string {
+	var items []string
+	start, depth := 0, 0
+	for token := range Tokens(list) {
+		switch {
+		case token.Is("(") || token.Is("["):
+			depth++
+		case token.Is(")") || token.Is("]"):
+			depth--
+		case token.Is(",") && depth == 0:
+			items = append(items, strings.TrimSpace(list[start:token.Offset]))
+			start = token.End()
+		}
+	}
+	return append(items, strings.TrimSpace(list[start:]))
+}

@@ -1,0 +1,94 @@
+package dag
+
+import (
+	"fmt"
+	"time"
+)
+
+// MaxWindows is the most windows that one model builds in one run: eleven years of hours.
+const MaxWindows = 100_000
+
+// Period is the length of a window on the calendar, so a Day may last 23 or 25 hours.
+type Period string
+
+// The periods.
+const (
+	Hour  Period = "hour"
+	Day   Period = "day"
+	Month Period = "month"
+	Year  Period = "year"
+)
+
+// Window is the half-open span [Start, End). Both are in the pipeline's zone.
+type Window struct {
+	Start, End time.Time
+}
+
+// Containing is the window that t falls in, on the calendar of t's zone.
+func (p Period) Containing(t time.Time) Window {
+	year, month, day := t.Date()
+	switch p {
+	case Hour:
+		start := t.Add(-time.Duration(t.Minute())*time.Minute - time.Duration(t.Second())*time.Second - time.Duration(t.Nanosecond()))
+		return Window{start, start.Add(time.Hour)}
+	case Day:
+		return Window{startOfDay(year, month, day, t.Location()), startOfDay(year, month, day+1, t.Location())}
+	case Month:
+		return Window{startOfDay(year, month, 1, t.Location()), startOfDay(year, month+1, 1, t.Location())}
+	default:
+		return Window{startOfDay(year, 1, 1, t.Location()), startOfDay(year+1, 1, 1, t.Location())}
+	}
+}
+
+// startOfDay is the first instant of a date, also where the clocks skip or repeat midnight.
+func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
+	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
+	from, until := t.ZoneBounds()
+	if t.Hour() > 12 { // Midnight was skipped, and Date chose the evening before.
+		return until
+	}
+	if before := from.Add(-time.Second); !from.IsZero() && before.YearDay() == t.YearDay() && before.Year() == t.Year() {
+		_, oldOffset := before.Zone()
+		_, newOffset := t.Zone()
+		return t.Add(time.Duration(newOffset-oldOffset) * time.Second) // t was the second midnight.
+	}
+	return t
+}
+
+// Covering lists the windows that overlap span. They tile it without gaps.
+func (p Period) Covering(span Window) ([]Window, error) {
+	var windows []Window
+	for at := span.Start; at.Before(span.End); at = windows[len(windows)-1].End {
+		if len(windows) == MaxWindows {
+			return nil, fmt.Errorf("%s holds more than %d windows of one %s: use a shorter range or a larger batch_size", span, MaxWindows, p)
+		}
+		window := p.Containing(at)
+		if len(windows) > 0 {
+			window.Start = at // Keeps hours from overlapping where the clocks move by half of one.
+		}
+		windows = append(windows, window)
+	}
+	return windows, nil
+}
+
+// Filter is the SQL condition that column lies in the window. Reads and deletes both use it.
+func (w Window) Filter(engine Engine, column string) string {
+	return fmt.Sprintf("%s >= %s and %s < %s", column, engine.Timestamp(w.Start), column, engine.Timestamp(w.End))
+}
+
+func (w Window) String() string { return "[" + formatBound(w.Start) + ", " + formatBound(w.End) + ")" }
+
+func formatBound(t time.Time) string {
+	if t.Hour() == 0 && t.Minute() == 0 && t.Second() == 0 {
+		return t.Format(time.DateOnly)
+	}
+	return t.Format("2006-01-02 15:04 MST")
+}
+
+// WallClock is the instant at which zone's clocks show what t shows.
+func WallClock(t time.Time, zone *time.Location) time.Time {
+	if t.Hour() == 0 && t.Minute() == 0 && t.Second() == 0 {
+		return startOfDay(t.Year(), t.Month(), t.Day(), zone)
+	}
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}
