@@ -1,0 +1,129 @@
+package jinja
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// Template is a parsed template.
+type Template struct {
+	src  *source
+	body []stmt
+}
+
+// Parse parses text. file names it in positions.
+func Parse(file, text string) (*Template, error) {
+	src, err := newSource(file, text)
+	if err != nil {
+		return nil, err
+	}
+	return parseRange(src, 0, len(src.text))
+}
+
+func parseRange(src *source, start, end int) (t *Template, err error) {
+	defer catch(&err)
+	if strings.HasSuffix(src.text[start:end], "\n") {
+		end--
+	}
+	body, _ := newParser(src, start, end).body(opening{})
+	return &Template{src: src, body: body}, nil
+}
+
+// ParseExpr parses one expression, written without braces. Its value comes
+// from [Template.RenderValue].
+func ParseExpr(file, text string) (*Template, error) {
+	src, err := newSource(file, text)
+	if err != nil {
+		return nil, err
+	}
+	e, err := parseExpr(src)
+	if err != nil {
+		return nil, err
+	}
+	return &Template{src: src, body: []stmt{&exprStmt{value: e, printed: true}}}, nil
+}
+
+func parseExpr(src *source) (e expr, err error) {
+	defer catch(&err)
+	p := newParser(src, 0, len(src.text))
+	p.lex()
+	if e = p.tuple(true); p.tok.kind != tokenEOF {
+		p.unexpected("the end of the expression")
+	}
+	return e, nil
+}
+
+// ParseLiteral is Python's ast.literal_eval(text) for strings, numbers, True,
+// False, None, lists, tuples and dicts. Anything else, such as "true", is an error.
+func ParseLiteral(text string) (v Value, err error) {
+	src, err := newSource("", text)
+	if err != nil {
+		return nil, err
+	}
+	e, err := parseExpr(src)
+	if err != nil {
+		return nil, err
+	}
+	defer catch(&err)
+	lx := &newParser(src, 0, len(src.text)).lexer
+	var previous token
+	for lx.lex(); lx.tok.kind != tokenEOF; lx.lex() {
+		if !fitsLiteral(lx.tok, previous) {
+			return nil, errors.New("not a Python literal")
+		}
+		previous = lx.tok
+	}
+	return e.eval(&State{src: src}, nil), nil
+}
+
+func fitsLiteral(t, previous token) bool {
+	switch t.kind {
+	case tokenName:
+		return t.text == "True" || t.text == "False" || t.text == "None"
+	case tokenOperator:
+		startsValue := previous.kind == tokenEOF || previous.kind == tokenOperator && strings.Contains("([{,:", previous.text)
+		return strings.Contains(")]},:", t.text) || startsValue && strings.Contains("([{+-", t.text)
+	default:
+		return true
+	}
+}
+
+// Options are the settings of one render.
+type Options struct {
+	// Globals supplies free names. It may be nil.
+	Globals Resolver
+	// Host is the host's state for this render, which [State.Host] returns.
+	Host any
+	// Filters are extra filters. Each gets the filtered value as its first argument.
+	Filters map[string]Func
+	// Lenient makes attributes, items and calls of an [Undefined] give an Undefined.
+	Lenient bool
+}
+
+// Render returns the template's text.
+func (t *Template) Render(ctx context.Context, opts Options) (string, error) {
+	s := newState(ctx, opts)
+	defer s.release()
+	return s.Render(t, opts.Globals)
+}
+
+// RenderValue returns the value itself if the template outputs exactly one
+// expression and no text, and otherwise the text as a [Str].
+func (t *Template) RenderValue(ctx context.Context, opts Options) (v Value, err error) {
+	s := newState(ctx, opts)
+	defer s.release()
+	defer s.guard(s.mark(), &err)
+	s.run(t, opts.Globals)
+	if s.pieces == 1 && s.lastPrinted != nil {
+		return s.lastPrinted, nil
+	}
+	return Str(s.out), nil
+}
+
+// Call calls a macro or any other callable as a render of its own.
+func Call(ctx context.Context, opts Options, fn Value, args Args) (Value, error) {
+	s := newState(ctx, opts)
+	defer s.release()
+	return s.Call(fn, args)
+}
