@@ -1,0 +1,114 @@
+package dataform
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"orchestrator/dag"
+)
+
+// inlineAssertions is the assertions setting of a table.
+type inlineAssertions struct {
+	uniqueKeys [][]string
+	conditions []string
+}
+
+// expandAssertions makes an action of each inline assertion. Their names and SQL are Dataform's,
+// since projects depend on them by name and read their views.
+func (s *session) expandAssertions(table *action) {
+	if table.assertions == nil {
+		return
+	}
+	o := *table.assertions
+	table.assertions = nil
+	checks, err := parseAssertions(table, o)
+	if s.reportOption(table, o, err); err != nil {
+		return
+	}
+	add := func(suffix string, query text) {
+		at := s.canonical(table)
+		name := prefixed(s.settings.text("builtinAssertionNamePrefix"), at.Schema+"_"+at.Name+"_assertions_"+suffix)
+		a := s.newAction(assertionType, name, table.keyPos(o.from, o.key), table.source)
+		a.subject, a.tags, a.disabled = table, table.tags, table.disabled
+		a.query = func() []text { return []text{query} }
+		s.index(a)
+	}
+	for i, key := range checks.uniqueKeys {
+		columns := strings.Join(key, ", ")
+		add(fmt.Sprintf("uniqueKey_%d", i), text{
+			{sql: "SELECT * FROM (\n  SELECT " + columns + ", COUNT(1) AS index_row_count\n  FROM "}, {hole: table.hole},
+			{sql: "\n  GROUP BY " + columns + "\n) AS data\nWHERE index_row_count > 1"},
+		})
+	}
+	var query text
+	for i, condition := range checks.conditions {
+		if i > 0 {
+			query = query.plus("\nUNION ALL\n")
+		}
+		query = append(query, text{
+			{sql: "SELECT " + s.literal(condition) + " AS failing_row_condition, *\nFROM "}, {hole: table.hole},
+			{sql: "\nWHERE NOT (" + condition + ")"},
+		}...)
+	}
+	if query != nil {
+		add("rowConditions", query)
+	}
+}
+
+func (s *session) literal(value string) string {
+	if s.connection.Engine == "bigquery" {
+		return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(value) + "'"
+	}
+	return dag.Literal(value)
+}
+
+func parseAssertions(table *action, o option) (checks inlineAssertions, err error) {
+	if !table.makesTable() {
+		return checks, fmt.Errorf("only a table or a view can have them, not type %q", table.kind)
+	}
+	fields, err := asMapping(o.value)
+	if err != nil {
+		return checks, err
+	}
+	var keys []any
+	var nonNull []string
+	for _, f := range fields {
+		switch f.Key {
+		case "uniqueKey", "uniqueKeys":
+			given := asList(f.Value)
+			if len(given) == 0 {
+				continue
+			}
+			if keys != nil {
+				return checks, errors.New("give uniqueKey or uniqueKeys, not both")
+			}
+			if keys = given; f.Key == "uniqueKey" {
+				keys = []any{given}
+			}
+		case "nonNull":
+			nonNull, err = asTexts(f.Value)
+		case "rowConditions":
+			checks.conditions, err = asTexts(f.Value)
+		default:
+			return checks, unknownKey(table.keyPos(o.from, f.Key), f.Key, o.key, []string{"nonNull", "rowConditions", "uniqueKey", "uniqueKeys"})
+		}
+		if err != nil {
+			return checks, fmt.Errorf("%s: %w", f.Key, err)
+		}
+	}
+	for _, column := range nonNull {
+		checks.conditions = append(checks.conditions, column+" IS NOT NULL")
+	}
+	for _, key := range keys {
+		if listed, ok := key.(dag.Fields); ok { // As actions.yaml spells it.
+			key, _ = listed.Get("uniqueKey")
+		}
+		columns, err := asTexts(key)
+		if err != nil || len(columns) == 0 {
+			return checks, wrongType("a unique key as a list of columns", key)
+		}
+		checks.uniqueKeys = append(checks.uniqueKeys, columns)
+	}
+	return checks, nil
+}

@@ -1,0 +1,180 @@
+package dataform
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+)
+
+// maxConsoleLines is how many of the lines that scripts log are shown.
+const maxConsoleLines = 200
+
+// installGlobals adds what scripts have besides the language itself. None of it reaches the network,
+// the environment or a file outside the project.
+func (s *session) installGlobals() {
+	global, dataform, console := s.vm.GlobalObject(), s.vm.NewObject(), s.vm.NewObject()
+	s.builder = s.newBuilderPrototype()
+	s.define(dataform, "projectConfig", s.toScript(s.settings.values))
+	s.define(dataform, "config", dataform.Get("projectConfig"))
+	s.define(dataform, "resolve", s.contextArguments[0].ToObject(s.vm).Get("resolve"))
+	s.installActionFunctions(dataform)
+	for _, level := range []string{"log", "info", "warn", "error", "debug"} {
+		s.define(console, level, s.function(s.log))
+	}
+	s.define(global, "global", global)
+	s.define(global, "dataform", dataform)
+	s.define(global, "console", console)
+	s.define(global, "batch", s.contextArguments[0].ToObject(s.vm).Get("batch"))
+}
+
+// log shows what a script prints as a warning, which gives it a file and a line.
+func (s *session) log(call goja.FunctionCall) goja.Value {
+	if len(s.warnings) < maxConsoleLines {
+		words := make([]string, len(call.Arguments))
+		for i, argument := range call.Arguments {
+			if object, ok := argument.(*goja.Object); ok && object.ClassName() != "Error" {
+				if encoded, err := object.MarshalJSON(); err == nil {
+					argument = s.vm.ToValue(string(encoded))
+				}
+			}
+			words[i] = argument.String()
+		}
+		s.warnings = append(s.warnings, dag.Errorf(s.caller(), "console: %s", strings.Join(words, " ")))
+	}
+	return goja.Undefined()
+}
+
+// installActionFunctions adds publish and its like to an object.
+func (s *session) installActionFunctions(to *goja.Object) {
+	for name, kind := range map[string]actionType{
+		"publish": viewType, "operate": operationsType, "assert": assertionType, "test": testType,
+		"declare": declarationType, "notebook": notebookType,
+	} {
+		s.define(to, name, s.function(func(call goja.FunctionCall) goja.Value { return s.declare(name, kind, call.Arguments) }))
+	}
+	s.define(to, "getContents", s.function(func(call goja.FunctionCall) goja.Value {
+		name := path.Join(path.Dir(s.watchdog.place().File), call.Argument(0).String())
+		if files.Ext(name) != ".md" {
+			s.throw("getContents reads only .md files, not %s", name)
+		}
+		return s.vm.ToValue(s.read(name))
+	}))
+	// Only just-in-time code can read this data, and such an action fails by itself.
+	s.define(to, "jitData", s.function(func(goja.FunctionCall) goja.Value { return goja.Undefined() }))
+}
+
+// declare adds an action from a script's arguments: a name, and then a config or SQL. It gives the
+// object whose methods go on to describe the action.
+func (s *session) declare(function string, kind actionType, arguments []goja.Value) goja.Value {
+	if s.current.action != nil {
+		s.throw("%s cannot be called while a query is evaluated: move it to a .js file in definitions", function)
+	}
+	pos := s.caller()
+	a := s.newAction(kind, "", pos, s.scripts[pos.File].source)
+	for i, argument := range arguments {
+		object, isObject := argument.(*goja.Object)
+		switch {
+		case absent(argument):
+		case isObject && object.ClassName() == "Object":
+			s.configureFromScript(a, argument)
+		case i == 0:
+			s.set(a, option{"name", s.export(argument), pos})
+		default:
+			a.query = s.scripted(argument)
+		}
+	}
+	if a.at.Name = cmp.Or(a.at.Name, files.Stem(a.filename())); a.at.Name == "" || a.at.Name == "." {
+		s.actions = s.actions[:len(s.actions)-1]
+		s.throw("%s needs a name", function)
+	}
+	builder := s.vm.CreateObject(s.builder)
+	s.builders[builder] = a
+	return builder
+}
+
+func (s *session) configureFromScript(a *action, value goja.Value) {
+	if absent(value) {
+		return
+	}
+	config, err := asMapping(s.export(value))
+	if err != nil {
+		s.throw("config: %v", err)
+	}
+	s.configure(a, config, s.caller())
+}
+
+// builderMethods are the chained methods of an action. The context has them too.
+func (s *session) builderMethods() map[string]func(*action, goja.FunctionCall) {
+	query := func(a *action, call goja.FunctionCall) { a.query = s.scripted(call.Argument(0)) }
+	methods := map[string]func(*action, goja.FunctionCall){
+		"query": query, "queries": query, "expect": query,
+		"config":  func(a *action, call goja.FunctionCall) { s.configureFromScript(a, call.Argument(0)) },
+		"where":   func(a *action, call goja.FunctionCall) { a.where = s.scripted(call.Argument(0)) },
+		"preOps":  func(a *action, call goja.FunctionCall) { a.pre = append(a.pre, s.scripted(call.Argument(0))) },
+		"postOps": func(a *action, call goja.FunctionCall) { a.post = append(a.post, s.scripted(call.Argument(0))) },
+		"jitCode": func(a *action, _ goja.FunctionCall) { a.unsupported = "compiled just in time" },
+		"ipynb":   func(*action, goja.FunctionCall) {}, // A notebook fails whatever its cells are.
+		"input": func(a *action, call goja.FunctionCall) {
+			table, _, err := parseRef([]any{s.export(call.Argument(0))})
+			if err != nil {
+				s.throw("input: %v", err)
+			}
+			a.inputs = append(a.inputs, input{table, s.scripted(call.Argument(1))})
+		},
+	}
+	setter := func(key string, omitted any) func(*action, goja.FunctionCall) {
+		return func(a *action, call goja.FunctionCall) {
+			value := s.export(call.Argument(0))
+			if value == nil {
+				value = omitted
+			}
+			s.set(a, option{key, value, s.caller()})
+		}
+	}
+	for _, key := range []string{"type", "schema", "database", "dataset", "tags", "description", "columns", "dependencies", "assertions",
+		"uniqueKey", "materialized", "hermetic", "hasOutput", "bigquery", "redshift", "snowflake", "sqldatawarehouse", "presto"} {
+		methods[key] = setter(key, nil)
+	}
+	methods["disabled"], methods["protected"] = setter("disabled", true), setter("protected", true)
+	methods["setDependOnDependencyAssertions"] = setter("dependOnDependencyAssertions", nil)
+	return methods
+}
+
+func (s *session) newBuilderPrototype() *goja.Object {
+	prototype := s.vm.NewObject()
+	method := func(body func(a *action, call goja.FunctionCall) goja.Value) goja.Value {
+		return s.function(func(call goja.FunctionCall) goja.Value {
+			this, _ := call.This.(*goja.Object)
+			if s.builders[this] == nil {
+				s.throw("the method was not called on an action")
+			}
+			return body(s.builders[this], call)
+		})
+	}
+	for name, change := range s.builderMethods() {
+		s.define(prototype, name, method(func(a *action, call goja.FunctionCall) goja.Value {
+			change(a, call)
+			return call.This
+		}))
+	}
+	s.define(prototype, "getFileName", method(func(a *action, _ goja.FunctionCall) goja.Value { return s.vm.ToValue(a.pos.File) }))
+	s.define(prototype, "getTarget", method(func(a *action, _ goja.FunctionCall) goja.Value { return s.toScript(s.targetObject(a)) }))
+	// Dataform does not document proto, but packages read an action's table from it.
+	proto := method(func(a *action, _ goja.FunctionCall) goja.Value {
+		return s.toScript(dag.Fields{{Key: "target", Value: s.targetObject(a)}, {Key: "type", Value: string(a.kind)}, {Key: "fileName", Value: a.pos.File}})
+	})
+	_ = prototype.DefineAccessorProperty("proto", proto, nil, goja.FLAG_TRUE, goja.FLAG_FALSE) // A new object cannot refuse.
+	return prototype
+}
+
+func (s *session) targetObject(a *action) dag.Fields {
+	return dag.Fields{
+		{Key: "database", Value: cmp.Or(a.at.Database, s.settings.text("defaultDatabase"))},
+		{Key: "schema", Value: s.canonical(a).Schema}, {Key: "name", Value: a.at.Name},
+	}
+}

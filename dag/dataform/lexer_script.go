@@ -1,0 +1,72 @@
+package dataform
+
+import "strings"
+
+// maxRegexpLength is how far a slash is followed in search of the end of a regular expression.
+const maxRegexpLength = 4096
+
+// script passes over JavaScript and the brace that closes it, and gives the span between. It knows
+// just enough of the language to tell which braces count.
+func (l *lexer) script() (code span, closed bool) {
+	start := l.at
+	open := make([]byte, 1, 16) // The braces and backticks that are open.
+	open[0] = '{'
+	previous := byte('{')
+	for l.at < len(l.source) {
+		rest := l.source[l.at:]
+		c := rest[0]
+		l.at++
+		switch inTemplate := open[len(open)-1] == '`'; {
+		case c == '\\':
+			l.at++
+		case inTemplate && c == '`', !inTemplate && c == '}':
+			if open = open[:len(open)-1]; len(open) == 0 {
+				return span{start, l.at - 1}, true
+			}
+		case inTemplate && strings.HasPrefix(rest, "${"):
+			open, c = append(open, '{'), '{'
+			l.at++
+		case inTemplate:
+		case c == '{' || c == '`':
+			open = append(open, c)
+		case c == '\'' || c == '"':
+			l.at += literalLength(rest) - 1
+		case c == ' ' || c == '\t' || c == '\n':
+			continue
+		case strings.HasPrefix(rest, "//"):
+			line, _, _ := strings.Cut(rest, "\n")
+			l.at += len(line) - 1
+			continue
+		case strings.HasPrefix(rest, "/*"):
+			l.at--
+			l.blockComment()
+			continue
+		case c == '/' && l.startsRegexp(previous):
+			l.at += literalLength(rest[:min(len(rest), maxRegexpLength)]) - 1
+		}
+		previous = c
+	}
+	return span{}, false
+}
+
+// startsRegexp tells, by what comes before the slash just read, a regular expression from a division.
+func (l *lexer) startsRegexp(previous byte) bool {
+	return strings.IndexByte("(,=:[!&|?{;>", previous) >= 0 || strings.HasSuffix(l.source[:l.at], "return /")
+}
+
+// literalLength is the length of the string or regular expression that text starts with, or 1 if it
+// does not end on its line.
+func literalLength(text string) int {
+	inClass := false
+	for i := 1; i < len(text) && text[i] != '\n'; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case text[0] == '/' && (c == '[' || c == ']'):
+			inClass = c == '['
+		case c == text[0] && !inClass:
+			return i + 1
+		}
+	}
+	return 1
+}

@@ -1,0 +1,229 @@
+package dataform
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"orchestrator/dag"
+)
+
+// configKeys maps the camelCase name of each setting that both languages share to its name in dag.
+type configKeys map[string]string
+
+func newConfigKeys() configKeys {
+	keys := configKeys{}
+	for _, key := range dag.ConfigKeys() {
+		if slices.Contains([]string{"delimiter", "quote_columns", "column_types", "csv"}, key) {
+			continue // These are for seeds.
+		}
+		words := strings.Split(key, "_")
+		for i, word := range words[1:] {
+			words[i+1] = strings.ToUpper(word[:1]) + word[1:]
+		}
+		keys[strings.Join(words, "")] = key
+	}
+	return keys
+}
+
+func snakeCase(name string) string {
+	var out strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			out.WriteByte('_')
+		}
+		out.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return out.String()
+}
+
+// warehouseKeys lists the keys of each block of options for one of Dataform's warehouses.
+var warehouseKeys = map[string][]string{
+	"bigquery": {"additionalOptions", "clusterBy", "iceberg", "incrementalPredicates", "labels", "partitionBy", "partitionExpirationDays",
+		"preserveGovernanceControls", "requirePartitionFilter", "updatePartitionFilter"},
+	"redshift":         {"bind", "distKey", "distStyle", "sortKeys", "sortStyle"},
+	"snowflake":        {"clusterBy", "secure", "transient"},
+	"sqldatawarehouse": {"distribution"},
+	"presto":           {"partitionBy"},
+}
+
+// inertKeys may stand at the top of a config and have no effect here.
+var inertKeys = []string{"additionalOptions", "iceberg", "labels", "partitionExpirationDays", "requirePartitionFilter", "reservation",
+	"metadata", "preserveGovernanceControls", "hermetic"}
+
+// ownKeys are the other keys that apply takes itself.
+var ownKeys = []string{"description", "columns", "materialized", "filename", "fileName"}
+
+// optionDecoder applies an action's options to its model.
+type optionDecoder struct {
+	keys   configKeys
+	action *action
+	model  *dag.Model
+	// overwrite is the insert_overwrite strategy, which needs the partitioning to be known first.
+	overwrite bool
+}
+
+func (s *session) applyOptions(a *action, m *dag.Model, keys configKeys) {
+	if a.kind == notebookType || a.kind == dataPreparationType {
+		return
+	}
+	d := optionDecoder{keys: keys, action: a, model: m}
+	for _, o := range a.options {
+		s.reportOption(a, o, d.apply(o))
+	}
+	if m.Kind == dag.Incremental && !a.broken {
+		s.reportOption(a, option{key: "incrementalStrategy", from: a.pos}, d.settleStrategy())
+	}
+}
+
+func (d *optionDecoder) apply(o option) (err error) {
+	m := d.model
+	switch {
+	case o.key == "description":
+		m.Description, err = asText(o.value)
+		m.Config.CommentRelation = m.Description != ""
+	case o.key == "columns":
+		err = d.setColumns(o)
+	case o.key == "materialized":
+		err = d.setMaterialized(o.value)
+	case o.key == "filename" || o.key == "fileName":
+	case warehouseKeys[o.key] != nil:
+		err = d.applyWarehouse(o)
+	case d.keys[o.key] != "":
+		err = d.applyShared(o)
+	case slices.Contains(inertKeys, o.key):
+		d.note("%s has no effect here", o.key)
+	default:
+		known := slices.Concat(actionKeys(), ownKeys, inertKeys, slices.Collect(maps.Keys(warehouseKeys)), slices.Collect(maps.Keys(d.keys)))
+		return dag.Errorf(dag.Pos{}, "unknown key %q in the config of %s", o.key, m.Name).
+			WithHint("docs/dataform.md lists the keys").Suggesting(o.key, known)
+	}
+	return err
+}
+
+func (d *optionDecoder) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(d.model.Config.Notes, note) {
+		d.model.Config.Notes = append(d.model.Config.Notes, note)
+	}
+}
+
+func (d *optionDecoder) setMaterialized(value any) error {
+	on, err := asBool(value)
+	switch {
+	case err != nil:
+		return dag.Errorf(dag.Pos{}, "materialized: %v", err).WithHint(`in SQLX the kind of model is its type, as in type: "table"`)
+	case d.action.kind != viewType:
+		if on {
+			d.note("materialized has no effect: the model is not a view")
+		}
+	case on:
+		d.model.Kind = dag.MaterializedView
+	default:
+		d.model.Kind = dag.View
+	}
+	return nil
+}
+
+func (d *optionDecoder) applyWarehouse(o option) error {
+	fields, err := asMapping(o.value)
+	if err != nil {
+		return err
+	}
+	for _, f := range fields {
+		switch {
+		case !slices.Contains(warehouseKeys[o.key], f.Key):
+			return unknownKey(d.action.keyPos(o.from, f.Key), f.Key, o.key, warehouseKeys[o.key])
+		case f.Value == nil:
+		case d.keys[f.Key] == "":
+			d.note("%s.%s has no effect here", o.key, f.Key)
+		default:
+			if err := d.applyShared(option{f.Key, f.Value, o.from}); err != nil {
+				return fmt.Errorf("%s: %w", f.Key, err)
+			}
+		}
+	}
+	return nil
+}
+
+// applyShared hands a setting to the decoder that both languages use.
+func (d *optionDecoder) applyShared(o option) error {
+	m, key, value := d.model, d.keys[o.key], o.value
+	if !appliesTo(key, m.Kind) {
+		if key == "protected" && value == true && strings.HasSuffix(d.action.pos.File, ".sqlx") {
+			return dag.Errorf(dag.Pos{}, "type %q is rebuilt on every run, so it cannot be protected", d.action.kind).
+				WithHint(`use type: "incremental", or set protected: false to let its rows go`)
+		}
+		if key != "protected" || value != false { // That one releases a table that was protected before.
+			d.note("%s has no effect on type %q", o.key, d.action.kind)
+			return nil
+		}
+	}
+	switch given := value.(type) {
+	case string:
+		if key == "on_schema_change" || key == "hard_deletes" {
+			value = snakeCase(given)
+		} else if key == "incremental_strategy" {
+			if value = strings.TrimPrefix(snakeCase(given), "incremental_strategy_"); value == "insert_overwrite" || value == "unspecified" {
+				d.overwrite = value == "insert_overwrite"
+				return nil
+			}
+		}
+	case dag.Fields:
+		if key == "snapshot_meta_column_names" || key == "partition_by" {
+			renamed := slices.Clone(given)
+			for i := range renamed {
+				renamed[i].Key = snakeCase(renamed[i].Key)
+			}
+			value = renamed
+		}
+	}
+	_, err := m.Configure(key, value)
+	return err
+}
+
+// appliesTo reports whether a shared setting means anything for a kind of model.
+func appliesTo(key string, kind dag.Kind) bool {
+	switch key {
+	case "event_time":
+		return true
+	case "protected", "full_refresh", "on_schema_change":
+		return kind.KeepsState()
+	case "unique_key":
+		return kind == dag.Incremental || kind == dag.Snapshot || kind == dag.DailySnapshot
+	case "lookback":
+		return kind == dag.Incremental || kind == dag.Aggregate
+	case "incremental_strategy", "merge_update_columns", "merge_exclude_columns", "incremental_predicates", "update_partition_filter",
+		"batch_size", "begin", "concurrent_batches":
+		return kind == dag.Incremental
+	case "strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names":
+		return kind == dag.Snapshot
+	case "group_by", "watermark", "measures", "append_only":
+		return kind == dag.Aggregate
+	}
+	return kind == dag.View || kind == dag.MaterializedView || kind == dag.Table || kind.KeepsState()
+}
+
+// settleStrategy gives an incremental table Dataform's default, a merge if it has a key.
+func (d *optionDecoder) settleStrategy() error {
+	c := &d.model.Config
+	for i, predicate := range c.Predicates {
+		c.Predicates[i] = strings.NewReplacer("DATAFORM_DEST", "DBT_INTERNAL_DEST", "DATAFORM_SOURCE", "DBT_INTERNAL_SOURCE").Replace(predicate)
+	}
+	switch {
+	case d.overwrite && len(c.Layout.PartitionBy) == 0:
+		return errors.New("insert_overwrite needs partitionBy")
+	case d.overwrite:
+		c.Strategy, c.UniqueKey = dag.DeleteInsert, c.Layout.PartitionBy
+		d.note("insert_overwrite runs as delete+insert on %s", strings.Join(c.UniqueKey, ", "))
+	case len(c.UniqueKey) > 0 && c.Strategy == "":
+		c.Strategy = dag.Merge
+	case len(c.UniqueKey) == 0 && (c.Strategy == dag.Merge || c.Strategy == dag.DeleteInsert):
+		return fmt.Errorf("%s needs a uniqueKey", c.Strategy)
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package dataform
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+)
+
+// maxCallDepth is how deep scripts may recurse.
+const maxCallDepth = 5000
+
+// session is one load: a JavaScript runtime and the actions that its scripts declare. Inside run,
+// its methods fail as scripts do, by throwing.
+type session struct {
+	folder     dag.Folder
+	settings   settings
+	connection dag.Connection
+
+	vm       *goja.Runtime
+	watchdog watchdog
+	guard    goja.Callable
+	work     func()
+	scripts  map[string]*script
+	modules  map[string]*goja.Object
+	resolved map[request]string
+
+	actions  []*action
+	byName   map[string][]*action
+	builders map[*goja.Object]*action
+	// builder is the prototype of what publish and its like return.
+	builder *goja.Object
+	// contextArguments is ctx and then its contextParameters. They serve whichever evaluation is current.
+	contextArguments []goja.Value
+	current          evaluation
+	holes            holes
+
+	problems, warnings dag.Diagnostics
+	reported           map[dag.Diagnostic]bool
+}
+
+func newSession(folder dag.Folder, settings settings, connection dag.Connection) *session {
+	s := &session{
+		folder: folder, settings: settings, connection: connection, vm: goja.New(),
+		scripts: map[string]*script{}, modules: map[string]*goja.Object{}, resolved: map[request]string{},
+		byName: map[string][]*action{}, builders: map[*goja.Object]*action{}, reported: map[dag.Diagnostic]bool{},
+	}
+	s.vm.SetMaxCallStackSize(maxCallDepth)
+	s.vm.SetParserOptions(parser.WithDisableSourceMaps)
+	s.guard, _ = goja.AssertFunction(s.function(func(goja.FunctionCall) goja.Value {
+		s.work()
+		return goja.Undefined()
+	}))
+	return s
+}
+
+func (s *session) compileAll(names []string) {
+	compiled := make([]*script, len(names))
+	dag.Parallel(len(names), func(i int) { compiled[i] = compileScript(s.folder.Dir, names[i]) })
+	for _, sc := range compiled {
+		s.scripts[sc.name] = sc
+	}
+}
+
+// load runs the project's scripts in Dataform's order and gives the models that they define.
+func (s *session) load(found sources) []*dag.Model {
+	s.installContext()
+	s.installGlobals()
+	for _, name := range found.includes {
+		s.run(dag.Pos{File: name}, func() { s.define(s.vm.GlobalObject(), files.Stem(name), s.loadModule(name)) })
+	}
+	s.installActionFunctions(s.vm.GlobalObject())
+	for _, name := range found.actionLists {
+		s.declareListed(name)
+	}
+	for _, name := range found.definitions {
+		s.declareFile(s.scripts[name])
+	}
+	s.evaluateAll()
+	s.warnOfDatabaseSuffix()
+	return s.models()
+}
+
+func (s *session) declareFile(sc *script) {
+	pos, ext, before := dag.Pos{File: sc.name}, files.Ext(sc.name), len(s.actions)
+	ok := s.run(pos, func() {
+		switch ext {
+		case ".sqlx":
+			s.declareSQLX(sc, s.instantiate(sc))
+		case ".sql":
+			s.declareLegacySQL(sc, s.instantiate(sc))
+		default:
+			s.loadModule(sc.name)
+		}
+	})
+	if !ok && ext != ".js" && len(s.actions) == before {
+		// A stand-in keeps each ref to the file from being reported as a further mistake.
+		s.newAction(viewType, files.Stem(sc.name), pos, sc.source).broken = true
+	}
+}
+
+// instantiate gives the function that a script's program stands for.
+func (s *session) instantiate(sc *script) goja.Value {
+	if sc.err != nil {
+		s.throwError(sc.err)
+	}
+	function, err := s.vm.RunProgram(sc.program)
+	if err != nil {
+		panic(err)
+	}
+	return function
+}
+
+// run does one step of the load under the watchdog, and reports what it throws. pos is the place to
+// blame when no script's is known.
+func (s *session) run(pos dag.Pos, work func()) (ok bool) {
+	if !s.watchdog.begin(pos) {
+		return false
+	}
+	s.work = work
+	_, err := s.guard(goja.Undefined())
+	s.watchdog.end()
+	if err != nil {
+		s.report(s.explain(err, pos))
+	}
+	return err == nil
+}
+
+// explain turns what a script threw into a mistake at the user's own line.
+func (s *session) explain(err error, step dag.Pos) *dag.Diagnostic {
+	problem := dag.Errorf(step, "%v", err)
+	var stack []goja.StackFrame
+	if stopped, ok := errors.AsType[*goja.InterruptedError](err); ok {
+		problem, stack = s.watchdog.verdict(step), stopped.Stack()
+	} else if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
+		problem = dag.Errorf(step, "JavaScript calls are nested more than %d deep", maxCallDepth).WithHint("look for a function that calls itself without end")
+		stack = overflow.Stack()
+	} else if placed, ok := errors.AsType[*dag.Diagnostic](err); ok && placed.Pos.File != "" {
+		return placed
+	} else if thrown, ok := errors.AsType[*goja.Exception](err); ok {
+		if problem, stack = placed, thrown.Stack(); placed == nil {
+			problem = dag.Errorf(step, "%s", s.describe(thrown.Value()))
+		}
+	}
+	problem.Pos = step
+	if i := slices.IndexFunc(stack, s.isOwnFrame); i >= 0 {
+		problem.Pos = s.locate(stack[i])
+	}
+	if problem.Pos.File != step.File {
+		if i := slices.IndexFunc(stack, func(frame goja.StackFrame) bool { return frame.SrcName() == step.File }); i >= 0 {
+			step = s.locate(stack[i])
+		}
+		if problem.Hint != "" {
+			problem.Hint += "; "
+		}
+		problem.Hint += "reached from " + step.String()
+	}
+	return problem
+}
+
+// describe is a thrown value as text. Its toString is a script too, and may throw in turn.
+func (s *session) describe(thrown goja.Value) string {
+	text := "a script threw a value that cannot be shown"
+	if s.watchdog.begin(s.watchdog.place()) {
+		s.work = func() { text = thrown.String() }
+		_, _ = s.guard(goja.Undefined())
+		s.watchdog.end()
+	}
+	return text
+}
+
+func (s *session) isOwnFrame(frame goja.StackFrame) bool {
+	return s.scripts[frame.SrcName()] != nil && !inPackage(frame.SrcName())
+}
+
+func (s *session) locate(frame goja.StackFrame) dag.Pos {
+	return s.scripts[frame.SrcName()].locate(frame.Position())
+}
+
+// caller is the innermost place in the stack that is in the file of the current step.
+func (s *session) caller() dag.Pos {
+	step := s.watchdog.place()
+	for _, frame := range s.vm.CaptureCallStack(0, nil) {
+		if frame.SrcName() == step.File && s.isOwnFrame(frame) {
+			return s.locate(frame)
+		}
+	}
+	return step
+}
+
+// report keeps a mistake once, however many actions reach it.
+func (s *session) report(problem *dag.Diagnostic) {
+	if key := (dag.Diagnostic{Pos: problem.Pos, Message: problem.Message}); !s.reported[key] {
+		s.reported[key] = true
+		s.problems = append(s.problems, problem)
+	}
+}
+
+func (s *session) throw(format string, args ...any) {
+	s.throwError(&dag.Diagnostic{Message: fmt.Sprintf(format, args...)})
+}
+
+// throwError raises err in the script. A Diagnostic without a place is given the script's.
+func (s *session) throwError(err error) { panic(s.vm.NewGoError(err)) }
+
+func (s *session) call(function goja.Value, args ...goja.Value) goja.Value {
+	callable, ok := goja.AssertFunction(function)
+	if !ok {
+		s.throw("brackets in the JavaScript do not match")
+	}
+	result, err := callable(goja.Undefined(), args...)
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+func (s *session) function(body func(goja.FunctionCall) goja.Value) goja.Value {
+	return s.vm.ToValue(body)
+}
+
+// define sets a property of an object of our own making, which cannot refuse it.
+func (s *session) define(object *goja.Object, key string, value goja.Value) {
+	_ = object.DefineDataProperty(key, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
+}

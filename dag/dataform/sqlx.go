@@ -1,0 +1,70 @@
+package dataform
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+)
+
+// declareSQLX adds the action of a SQLX file, given the function that generator.sqlx wrote.
+func (s *session) declareSQLX(sc *script, function goja.Value) {
+	parts := s.call(function, s.requireFrom(sc.name), s.vm.ToValue(sc.name), s.vm.ToValue(path.Dir(sc.name))).ToObject(s.vm)
+	config, _ := s.export(parts.Get("0")).(dag.Fields)
+	kind := operationsType
+	if s.folder.Plain && strings.HasPrefix(sc.name, "tests/") {
+		kind = assertionType
+	}
+	a := s.newAction(kind, files.Stem(sc.name), dag.Pos{File: sc.name}, sc.source)
+	s.configure(a, config, a.pos)
+	seen := make(map[string]bool, len(sc.blocks))
+	for i, b := range sc.blocks {
+		if seen[b.keyword] && b.keyword != jsBlock && b.keyword != inputBlock {
+			s.warnings = append(s.warnings, dag.Errorf(sc.pos(b.offset), "this %s block replaces the one before it", b.keyword).WithHint("join the two"))
+		}
+		seen[b.keyword] = true
+		if b.statements == nil {
+			continue
+		}
+		sql := s.blockSource(parts.Get("1"), i, b.statements)
+		switch {
+		case b.keyword == bodyBlock:
+			a.query = sql
+		case b.keyword == inputBlock && a.kind == testType && len(b.label) <= maxRefParts:
+			a.inputs = append(a.inputs, input{table: relationOf(b.label), query: sql})
+		case b.keyword == whereBlock && a.kind == incrementalType:
+			a.where = sql
+		case b.keyword == preBlock && a.makesTable():
+			a.pre = []source{sql}
+		case b.keyword == postBlock && a.makesTable():
+			a.post = []source{sql}
+		case !a.broken:
+			s.report(dag.Errorf(sc.pos(b.offset), "this %s block does not belong in a file of type %q", b.keyword, a.kind).
+				WithHint("input is for a test, incremental_where for an incremental table, and operations for any table or view"))
+		}
+	}
+}
+
+// blockSource joins a block's literal SQL with the values of its ${}.
+func (s *session) blockSource(function goja.Value, index int, statements []statement) source {
+	return func() []text {
+		values := s.call(function, append([]goja.Value{s.vm.ToValue(index)}, s.contextArguments...)...).ToObject(s.vm)
+		texts, next := make([]text, len(statements)), 0
+		for i, st := range statements {
+			texts[i] = append(make(text, 0, 2*len(st.literals)), segment{sql: st.literals[0]})
+			for _, literal := range st.literals[1:] {
+				value := values.Get(strconv.Itoa(next))
+				if value == nil {
+					s.throw("a js block cannot return")
+				}
+				texts[i] = append(s.appendOutput(texts[i], value.String()), segment{sql: literal})
+				next++
+			}
+		}
+		return texts
+	}
+}
