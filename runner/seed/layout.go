@@ -1,0 +1,212 @@
+package seed
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+)
+
+// layout says where a file's table is and how its rows are split.
+type layout struct {
+	delimiter string
+	header    row
+	// width is the number of fields in a row, which is more than the header's if each row ends in a delimiter.
+	width     int
+	trim      bool
+	keepEmpty bool
+	// foreign marks a layout that dbt cannot read, so that no project relies on what dbt would make of it.
+	foreign bool
+}
+
+// row is a copy of one of the file's first rows.
+type row struct {
+	fields         [][]byte
+	line, nextLine int
+	// end is the offset of the next row in the file's text.
+	end int64
+}
+
+// head is the start of a file's text, below the lines that are skipped.
+type head struct {
+	text   []byte
+	line   int
+	offset int64
+	whole  bool
+}
+
+const (
+	headRows = 200
+	// rivals are the delimiters, other than the comma, that need no setting.
+	rivals = ";\t|"
+)
+
+func (f *File) findLayout(ctx context.Context) error {
+	h, err := f.readHead()
+	if err != nil {
+		return err
+	}
+	l := &f.layout
+	l.delimiter = f.options.delimiter
+	if first, _, _ := bytes.Cut(h.text, []byte{'\n'}); len(first) < 20 {
+		stated, ok := strings.CutPrefix(strings.ToLower(strings.Trim(string(first), "\"\r")), "sep=")
+		if ok && stated != "" && isDelimiter(stated[:1]) {
+			l.delimiter, l.foreign = cmp.Or(l.delimiter, stated[:1]), true
+			h.skipLine()
+		}
+	}
+	for h.line <= f.options.skipRows {
+		h.skipLine()
+	}
+	if l.delimiter == "" {
+		if l.delimiter, err = h.findDelimiter(ctx); err != nil {
+			return err
+		}
+		if l.delimiter != "," {
+			l.foreign = true
+			f.note(h.line, "read with the delimiter %q", l.delimiter)
+		}
+	}
+	rows, err := h.rows(l.delimiter)
+	if len(rows) == 0 {
+		return cmp.Or[error](err, errorAt(1, "the file has no header").WithHint("put the columns' names on the first line"))
+	}
+	if rows, err = f.skipTitle(rows); err != nil {
+		return err
+	}
+	f.measure(rows[0], rows[1:])
+	return f.checkDelimiter(rows)
+}
+
+// readHead reads enough text to hold the skipped lines, the header and, as a rule, some rows.
+func (f *File) readHead() (head, error) {
+	text, err := f.openText(0)
+	if err != nil {
+		return head{}, err
+	}
+	defer text.Close()
+	var buffer bytes.Buffer
+	h := head{line: 1}
+	for lines := 0; lines < f.options.skipRows+20 && len(h.text) <= MaxRow && !h.whole; {
+		n, err := buffer.ReadFrom(io.LimitReader(text, bufferSize))
+		if err != nil {
+			return h, err
+		}
+		fresh := buffer.Bytes()[len(h.text):]
+		lines += max(bytes.Count(fresh, []byte{'\n'}), bytes.Count(fresh, []byte{'\r'}))
+		h.text, h.whole = buffer.Bytes(), n < bufferSize
+	}
+	switch {
+	case bytes.HasPrefix(h.text, []byte("PK\x03\x04")), bytes.HasPrefix(h.text, []byte("\xd0\xcf\x11\xe0")):
+		return h, errorAt(1, "the file is a workbook or an archive, not CSV").WithHint("save the sheet as CSV UTF-8")
+	case bytes.HasPrefix(h.text, []byte("version https://git-lfs")):
+		return h, errorAt(1, "the file is a Git LFS pointer, not the data").WithHint("run git lfs pull")
+	}
+	if end := bytes.LastIndexByte(h.text, '\n'); !h.whole && end >= 0 {
+		h.text = h.text[:end+1]
+	}
+	return h, nil
+}
+
+func (h *head) skipLine() {
+	size := len(h.text)
+	if at := bytes.IndexAny(h.text, "\r\n"); at >= 0 {
+		if size = at + 1; bytes.HasPrefix(h.text[at:], []byte("\r\n")) {
+			size++
+		}
+	}
+	h.text, h.line, h.offset = h.text[size:], h.line+1, h.offset+int64(size)
+}
+
+// rows gives the first rows that are not empty, up to any error.
+func (h *head) rows(delimiter string) ([]row, error) {
+	s := newScanner(bytes.NewReader(h.text), delimiter, h.line)
+	s.skipSpace = true
+	var rows []row
+	for len(rows) < headRows && s.next() {
+		if filled(s.fields) == 0 {
+			continue
+		}
+		r := row{fields: slices.Clone(s.fields), line: s.line, nextLine: s.nextLine, end: h.offset + s.offset}
+		for i, field := range r.fields {
+			r.fields[i] = bytes.Clone(field)
+		}
+		rows = append(rows, r)
+	}
+	return rows, s.err
+}
+
+// findDelimiter asks DuckDB only if no single delimiter splits the header and the rows alike.
+func (h *head) findDelimiter(ctx context.Context) (string, error) {
+	if !bytes.ContainsAny(h.text, rivals) {
+		return ",", nil
+	}
+	var even []string
+	for delimiter := range strings.SplitSeq(","+rivals, "") {
+		rows, _ := h.rows(delimiter)
+		if splitEvenly(belowTitle(rows)) {
+			even = append(even, delimiter)
+		}
+	}
+	if len(even) == 1 {
+		return even[0], nil
+	}
+	return sniffDelimiter(ctx, h.text)
+}
+
+func belowTitle(rows []row) []row {
+	for len(rows) > 0 && len(rows[0].fields) == 1 {
+		rows = rows[1:]
+	}
+	return rows
+}
+
+func splitEvenly(rows []row) bool {
+	return len(rows) > 0 && !slices.ContainsFunc(rows, func(r row) bool { return len(r.fields) != len(rows[0].fields) })
+}
+
+// measure settles the rest of the layout from the header and the rows below it.
+func (f *File) measure(header row, rows []row) {
+	l := &f.layout
+	l.header, l.width = header, len(header.fields)
+	if splitEvenly(rows) && len(rows[0].fields) > l.width &&
+		!slices.ContainsFunc(rows, func(r row) bool { return filled(r.fields[l.width:]) > 0 }) {
+		l.width, l.foreign = len(rows[0].fields), true
+		f.note(rows[0].line, "ignored the delimiter at the end of each row")
+	}
+	if f.options.trim != nil {
+		l.trim = *f.options.trim
+	} else if l.trim = spaced(header.fields); l.trim {
+		f.note(header.line, "removed the spaces around values, as the header has them too; csv: {trim: false} keeps them")
+	}
+	l.keepEmpty = !l.foreign
+	if f.options.keepEmpty != nil {
+		l.keepEmpty = *f.options.keepEmpty
+	}
+}
+
+// spaced says whether each delimiter of the header has a space beside it.
+func spaced(names [][]byte) bool {
+	for i, name := range names[1:] {
+		if !bytes.HasPrefix(name, []byte{' '}) && !bytes.HasSuffix(names[i], []byte{' '}) {
+			return false
+		}
+	}
+	return len(names) > 1
+}
+
+// checkDelimiter refuses a table that comes out as one column whose every row, the header too, could be split.
+func (f *File) checkDelimiter(rows []row) error {
+	if len(rows[0].fields) > 1 {
+		return nil
+	}
+	for other := range strings.SplitSeq(","+rivals, "") {
+		if !slices.ContainsFunc(rows, func(r row) bool { return !bytes.Contains(r.fields[0], []byte(other)) }) && !f.options.headerGiven {
+			return errorAt(rows[0].line, "the delimiter %q gives one column, named %.60q", f.layout.delimiter, rows[0].fields[0]).
+				WithHint("set delimiter: %q, and remove any quotes around whole lines; if it is one column, set csv: {skip_rows: %d}", other, rows[0].line-1)
+		}
+	}
+	return nil
+}

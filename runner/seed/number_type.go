@@ -1,0 +1,103 @@
+package seed
+
+const (
+	markHint = `set csv: {decimal_mark: ","} or csv: {decimal_mark: "."}; if it is not a number, declare it as text in column_types`
+	// maxPrecision is the most digits in a decimal of DuckDB or Trino.
+	maxPrecision = 38
+)
+
+// marksShown is the decimal marks that some column has beyond doubt.
+func (f *File) marksShown() (shown marks) {
+	for i := range f.fields {
+		c := &f.fields[i]
+		switch possible := c.numbers.possible(); {
+		case c.kinds != numberKind:
+		case possible == point && c.numbers.byPoint.scale > 0, possible == comma && c.numbers.byComma.scale > 0:
+			shown |= possible
+		}
+	}
+	return shown
+}
+
+func (f *File) settleNumbers(c *column, shown marks) (err error) {
+	ns := &c.numbers
+	if c.wants == 0 && (ns.byPoint.padded || ns.byComma.padded) {
+		return nil
+	}
+	if ns.mark, err = f.chooseMark(c, shown); err != nil || ns.mark == 0 {
+		return err
+	}
+	r, telling := &ns.byPoint, ns.byComma.against
+	if ns.mark == comma {
+		r, telling = &ns.byComma, ns.byPoint.against
+	}
+	c.respell = c.respell || r.respell
+	switch {
+	case c.wants != 0 && c.wantsWhole() && r.fraction.found():
+		return errorAt(r.fraction.line, "%q does not fit column %q, which is declared as %s", r.fraction.text, c.Name, c.Declared).
+			WithHint("declare it as numeric or double precision in column_types")
+	case c.wants != 0:
+	case r.spaced && r.scale == 0 && f.options.marks == 0:
+		return nil
+	default:
+		c.Type, c.Precision, c.Scale = r.numberType(max(r.whole, ns.shortWhole))
+	}
+	if f.options.marks == 0 && c.writes() == numberKind && (r.grouped || ns.mark == comma && r.scale > 0) {
+		line := max(telling.line, ns.twoWays.line, f.layout.header.nextLine)
+		f.note(line, "read column %q with %s", c.Name, map[marks]string{point: "separators of thousands", comma: "a decimal comma"}[ns.mark])
+	}
+	return nil
+}
+
+// chooseMark settles a column's decimal mark. It is zero if the column is better left as text.
+func (f *File) chooseMark(c *column, shown marks) (marks, error) {
+	ns := &c.numbers
+	possible, given := ns.possible(), f.options.marks
+	switch {
+	case possible&given != 0:
+		return given, nil
+	case given != 0 || possible == 0:
+		against := ns.byPoint.against
+		if given == comma || given == 0 && ns.byComma.against.line > against.line {
+			against = ns.byComma.against
+		}
+		if c.wants == 0 && given == 0 {
+			f.note(against.line, "column %q is text, since %q has another decimal mark than the numbers above it", c.Name, against.text)
+			return 0, nil
+		}
+		return 0, errorAt(against.line, "%q in column %q has another decimal mark than the rest of the file", against.text, c.Name).
+			WithHint("correct the value or csv: {decimal_mark}; if it is not a number, declare it as text in column_types")
+	case possible == comma && ns.byComma.scale == 0 && shown != comma && c.wants == 0:
+		return 0, nil // 192.168.100.200
+	case possible == comma && f.layout.delimiter == "," && c.wants == 0 && !ns.byComma.grouped:
+		return 0, errorAt(ns.byPoint.against.line, "%q in column %q could be a number with a decimal comma, or a list", ns.byPoint.against.text, c.Name).
+			WithHint(markHint)
+	case possible != point|comma:
+		return possible, nil
+	case !ns.twoWays.found():
+		return point, nil
+	case shown == point || shown == comma && f.layout.delimiter != ",":
+		return shown, nil
+	case shown == 0 && !ns.byPoint.grouped && (f.layout.delimiter != ";" || f.options.delimiter != ""):
+		return point, nil
+	}
+	return 0, errorAt(ns.twoWays.line, "%q in column %q could have a decimal mark or a separator of thousands", ns.twoWays.text, c.Name).WithHint(markHint)
+}
+
+// numberType is dbt's type for the numbers if that loses nothing, or else one that does not.
+func (r *reading) numberType(whole int) (t Type, precision, scale int) {
+	switch {
+	case r.exponent && r.inexact:
+		return Text, 0, 0
+	case r.exponent, r.fraction.found() && !r.zeros && !r.inexact:
+		return Double, 0, 0
+	case r.scale == 0 && r.size != Decimal:
+		return max(r.size, Integer), 0, 0
+	case whole+r.scale > maxPrecision:
+		return Text, 0, 0
+	case whole <= 7 && r.scale <= 2:
+		// DuckDB keeps the product of two such decimals in 18 digits, and works on them far faster.
+		return Decimal, 18, r.scale
+	}
+	return Decimal, maxPrecision, r.scale
+}

@@ -1,0 +1,152 @@
+package seed
+
+import (
+	"bytes"
+	"io"
+	"os"
+)
+
+// endOfCopy, unquoted and alone on a line, ends PostgreSQL's COPY.
+const endOfCopy = `\.`
+
+// WriteCSV streams the rows in canonical form: UTF-8, no header, commas, \n after each row and RFC 4180
+// quoting. An empty field is NULL and is never quoted, so a NULL in a file of one column is an empty line.
+// Inferred columns are spelled as all the warehouses read them. Declared ones keep their text, but for
+// dates and numbers in a local spelling. Errors from w are returned as they are.
+func (f *File) WriteCSV(w io.Writer) error {
+	out := &output{w: w, buffer: make([]byte, 0, 2*bufferSize)}
+	write := f.rewrite
+	if f.verbatim {
+		write = f.copyRows
+	}
+	err := f.unchanged()
+	if err == nil {
+		err = write(out)
+	}
+	if out.err != nil {
+		return out.err
+	}
+	if err == nil {
+		err = f.unchanged()
+	}
+	if err != nil {
+		return f.diagnose(err)
+	}
+	out.flush()
+	return out.err
+}
+
+func (f *File) unchanged() error {
+	now, err := os.Stat(f.path)
+	if err == nil && (now.Size() != f.stat.Size() || !now.ModTime().Equal(f.stat.ModTime()) || !os.SameFile(now, f.stat)) {
+		return errorAt(0, "the file changed while it was being loaded").WithHint("run again")
+	}
+	return err
+}
+
+// output gathers rows into large writes, and keeps the writer's error apart from the file's.
+type output struct {
+	w      io.Writer
+	buffer []byte
+	err    error
+}
+
+func (o *output) flush() {
+	if len(o.buffer) > 0 && o.err == nil {
+		_, o.err = o.w.Write(o.buffer)
+	}
+	o.buffer = o.buffer[:0]
+}
+
+func (f *File) copyRows(out *output) error {
+	text, err := f.openText(f.layout.header.end)
+	if err != nil {
+		return err
+	}
+	defer text.Close()
+	for last := byte('\n'); out.err == nil; out.flush() {
+		n, err := io.ReadFull(text, out.buffer[:cap(out.buffer)])
+		if out.buffer = out.buffer[:n]; n > 0 {
+			last = out.buffer[n-1]
+		}
+		if atEnd(err) && last != '\n' {
+			out.buffer = append(out.buffer, '\n')
+		}
+		if atEnd(err) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *File) rewrite(out *output) error {
+	return f.readRows(func(r *rowReader) error {
+		for left := f.Rows; left > 0 && out.err == nil && r.next(); left-- {
+			for i := range f.fields {
+				c := &f.fields[i]
+				if c.dropped {
+					continue
+				}
+				if i < len(r.fields) {
+					out.buffer = f.appendField(out.buffer, c, r.fields[i])
+				}
+				out.buffer = append(out.buffer, ',')
+			}
+			if out.buffer[len(out.buffer)-1] = '\n'; len(out.buffer) >= bufferSize {
+				out.flush()
+			}
+		}
+		return nil
+	})
+}
+
+func (f *File) appendField(out []byte, c *column, field []byte) []byte {
+	value := trim(field)
+	if f.options.isNull(value) {
+		return out
+	}
+	writes := c.writes()
+	switch {
+	case writes == textKind && !f.layout.trim:
+		return appendText(out, field)
+	case writes == textKind, !c.respell:
+	case c.nullWord.found() && isWord(value, "null"):
+		return out
+	case writes == booleanKind && isWord(value, "true"):
+		return append(out, "true"...)
+	case writes == booleanKind && isWord(value, "false"):
+		return append(out, "false"...)
+	case writes == numberKind:
+		if _, respelled, ok := readNumber(out, value, c.numbers.mark); ok {
+			return respelled
+		}
+	case writes == momentKind:
+		if m := (moment{}); m.read(value) {
+			return m.appendISO(out, c.moments.order, f.options.firstYear, c.Type == Timestamp)
+		}
+	}
+	return appendText(out, value)
+}
+
+func appendText(out, text []byte) []byte {
+	plain := string(text) != endOfCopy
+	for _, c := range text {
+		if c <= ',' && (c == ',' || c == '"' || c == '\n') {
+			plain = false
+			break
+		}
+	}
+	if plain {
+		return append(out, text...)
+	}
+	out = append(out, '"')
+	for piece := range bytes.SplitAfterSeq(text, []byte{'"'}) {
+		if out = append(out, piece...); bytes.HasSuffix(piece, []byte{'"'}) {
+			out = append(out, '"')
+		}
+	}
+	return append(out, '"')
+}
