@@ -1,0 +1,159 @@
+package warehouse
+
+import (
+	"fmt"
+	"strings"
+
+	"orchestrator/dag"
+)
+
+// Dialect spells the statements that differ between engines. It only returns text.
+type Dialect interface {
+	Traits() Traits
+	// Key is the form under which the engine compares quoted names.
+	Key(name string) string
+	// TypeName spells a type; it need only know the classes other than Other.
+	TypeName(t Type) string
+
+	// Begin opens a transaction that will write table. Without Traits.Transactions it is not called.
+	Begin(table dag.Relation, hold Hold) []string
+	CreateTable(spec TableSpec) string
+	// Scratch is where a table called name, needed only while one model is built, should go.
+	Scratch(schema dag.Relation, name string) dag.Relation
+	CreateScratch(scratch dag.Relation, query string) string
+	// Analyze gathers statistics on the columns, or on all if none is named. It is empty where the
+	// planner needs none.
+	Analyze(table dag.Relation, columns ...string) string
+	// Rename gives a relation another name in its schema.
+	Rename(relation dag.Relation, kind dag.Kind, name string) string
+	AlterType(table dag.Relation, column dag.TypedColumn) string
+
+	// SameKey is true of two equal values and of two NULLs, in a form that the engine can hash join.
+	SameKey(a, b string, t Type) string
+	// Differs is true unless two values are the same or both NULL, for any type that a column can have.
+	Differs(a, b string, t Type) string
+	// MD5 is the digest of a text, in lower-case hexadecimal.
+	MD5(text string) string
+}
+
+// Traits is what an engine can do.
+type Traits struct {
+	// Transactions says that several writes, DDL included, commit together. Without it only a single
+	// statement is atomic, and scratch tables outlive a crash.
+	Transactions bool
+	// LocksInBegin says that Begin with HoldNothing takes the table's lock, which saves a round trip.
+	LocksInBegin bool
+	// Replaces says that CREATE OR REPLACE takes any table or view, whatever its columns.
+	Replaces bool
+	// FastSameKey says that SameKey joins as fast as = does.
+	FastSameKey bool
+	// Indexes speed reads, or tables have Partitions. With neither, the order of insertion is all there is.
+	Indexes, Partitions bool
+	Constraints         bool
+	MaterializedViews   bool
+	Unlogged            bool
+}
+
+// Hold is how a transaction stands to its table's lock.
+type Hold int8
+
+// The holds.
+const (
+	// HoldLock: this connection has called Lock.
+	HoldLock Hold = iota
+	// HoldNothing: no one has, and Traits.LocksInBegin is set.
+	HoldNothing
+	// HoldShared: another connection of this run has, and this one helps it.
+	HoldShared
+)
+
+// TableSpec is a table to create, from a Query or else from Definitions of columns and constraints.
+type TableSpec struct {
+	Relation    dag.Relation
+	Query       string
+	Definitions []string
+	Replace     bool
+	Unlogged    bool
+	// PartitionBy and SortBy are set only with Traits.Partitions.
+	PartitionBy []Partition
+	SortBy      []string
+}
+
+// Partition is one partitioning column. Expression is as the user wrote it, such as DATE(ts).
+type Partition struct {
+	Column     dag.TypedColumn
+	Expression string
+}
+
+// Keyword is how SQL names a kind of relation.
+func Keyword(kind dag.Kind) string { return strings.ReplaceAll(string(kind), "_", " ") }
+
+// Standard is the spellings that most engines share, for a dialect to embed.
+type Standard struct{}
+
+// Key implements Dialect for an engine that ignores case.
+func (Standard) Key(name string) string { return strings.ToLower(name) }
+
+// TypeName implements Dialect.
+func (Standard) TypeName(t Type) string {
+	switch {
+	case t.Class == Text && t.Length > 0:
+		return fmt.Sprintf("varchar(%d)", t.Length)
+	case t.Class == Integer && t.Bits <= 32:
+		return "integer"
+	case t.Class == Integer && t.Bits <= 64:
+		return "bigint"
+	case t.Class == Integer || t.Class == Decimal && t.Precision == 0:
+		return "decimal(38,0)"
+	case t.Class == Decimal:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	}
+	return map[Class]string{
+		Text: "varchar", Boolean: "boolean", Float: "double precision", Date: "date",
+		Timestamp: "timestamp", TimestampTZ: "timestamp with time zone",
+	}[t.Class]
+}
+
+// Begin implements Dialect.
+func (Standard) Begin(dag.Relation, Hold) []string { return []string{"begin"} }
+
+// CreateTable implements Dialect.
+func (Standard) CreateTable(spec TableSpec) string {
+	head := "create table "
+	if spec.Replace {
+		head = "create or replace table "
+	} else if spec.Unlogged {
+		head = "create unlogged table "
+	}
+	if spec.Query == "" {
+		return head + spec.Relation.SQL() + " (\n  " + strings.Join(spec.Definitions, ",\n  ") + "\n)"
+	}
+	return head + spec.Relation.SQL() + " as (\n" + spec.Query + "\n)"
+}
+
+// CreateScratch implements Dialect.
+func (Standard) CreateScratch(scratch dag.Relation, query string) string {
+	return "create temporary table " + dag.Quote(scratch.Name) + " as (\n" + query + "\n)"
+}
+
+// Analyze implements Dialect.
+func (Standard) Analyze(dag.Relation, ...string) string { return "" }
+
+// Rename implements Dialect.
+func (Standard) Rename(relation dag.Relation, kind dag.Kind, name string) string {
+	return fmt.Sprintf("alter %s %s rename to %s", Keyword(kind), relation.SQL(), dag.Quote(name))
+}
+
+// AlterType implements Dialect.
+func (Standard) AlterType(table dag.Relation, column dag.TypedColumn) string {
+	return fmt.Sprintf("alter table %s alter column %s set data type %s", table.SQL(), dag.Quote(column.Name), column.Type)
+}
+
+// SameKey implements Dialect.
+func (Standard) SameKey(a, b string, _ Type) string { return a + " is not distinct from " + b }
+
+// Differs implements Dialect.
+func (Standard) Differs(a, b string, _ Type) string { return a + " is distinct from " + b }
+
+// MD5 implements Dialect.
+func (Standard) MD5(text string) string { return "md5(" + text + ")" }

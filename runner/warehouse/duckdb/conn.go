@@ -1,0 +1,196 @@
+package duckdb
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	driver "github.com/duckdb/duckdb-go/v2"
+
+	"orchestrator/dag"
+	"orchestrator/dag/sqltext"
+	"orchestrator/runner/warehouse"
+)
+
+type conn struct {
+	db      *database
+	driver  *driver.Conn
+	options warehouse.Options
+	held    map[string]chan struct{}
+}
+
+func (c *conn) Query(ctx context.Context, sql string, limit int) (*dag.Rows, error) {
+	if !c.options.ReadOnly {
+		return c.run(ctx, sql, limit)
+	}
+	// Each statement gets its own read-only transaction, which a COMMIT among them cannot end.
+	rows := &dag.Rows{}
+	for _, statement := range sqltext.Split(sql) {
+		if _, err := c.run(ctx, "begin transaction read only", 0); err != nil {
+			return nil, err
+		}
+		var err error
+		rows, err = c.run(ctx, statement, limit)
+		_, _ = c.run(context.WithoutCancel(ctx), "commit", 0) // It fails only if the statement ended the transaction.
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (c *conn) Batch(ctx context.Context, statements []warehouse.Statement) ([]*dag.Rows, error) {
+	results := make([]*dag.Rows, 0, len(statements))
+	for _, statement := range statements {
+		if statement.SQL == "commit" && ctx.Err() == nil {
+			ctx = context.WithoutCancel(ctx) // Once begun, a commit runs to a known outcome.
+		}
+		rows, err := c.Query(ctx, statement.SQL, 0)
+		if err != nil && statement.SQL == "commit" && strings.Contains(err.Error(), "no transaction is active") {
+			rows, err = &dag.Rows{}, nil // A hook has committed, which PostgreSQL tolerates too.
+		}
+		if err != nil {
+			return results, err
+		}
+		results = append(results, rows)
+	}
+	return results, nil
+}
+
+func (c *conn) run(ctx context.Context, sql string, limit int) (*dag.Rows, error) {
+	if sqltext.Blank(sql) {
+		return &dag.Rows{Affected: -1}, nil
+	}
+	rows, err := c.driver.QueryContext(ctx, sql, nil)
+	if err != nil {
+		return nil, translate(ctx, err, sql)
+	}
+	defer rows.Close()
+	result := &dag.Rows{Affected: -1}
+	types, _ := rows.(sqldriver.RowsColumnTypeDatabaseTypeName)
+	for i, name := range rows.Columns() {
+		result.Columns = append(result.Columns, dag.TypedColumn{Name: name, Type: types.ColumnTypeDatabaseTypeName(i)})
+	}
+	raw := make([]sqldriver.Value, len(result.Columns))
+	for limit <= 0 || len(result.Values) < limit {
+		if err := rows.Next(raw); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, translate(ctx, err, sql)
+		}
+		row := make([]any, len(raw))
+		for i, value := range raw {
+			row[i] = c.plain(value, result.Columns[i].Type)
+		}
+		result.Values = append(result.Values, row)
+	}
+	if len(result.Columns) == 1 && isStatus(result.Columns[0].Name, sql) {
+		if len(result.Values) == 1 {
+			result.Affected, _ = result.Values[0][0].(int64)
+		}
+		result.Columns, result.Values = nil, nil
+	}
+	return result, nil
+}
+
+// isStatus tells the one-column report that DuckDB gives for a write from a query's own result.
+func isStatus(column, sql string) bool {
+	if column != "Count" && column != "Success" {
+		return false
+	}
+	for token := range sqltext.Tokens(sql) {
+		if token.Name() == column {
+			return !strings.HasPrefix(strings.ToLower(strings.TrimSpace(sql)), "select") && !strings.HasPrefix(strings.ToLower(strings.TrimSpace(sql)), "with")
+		}
+	}
+	return true
+}
+
+func (c *conn) Describe(ctx context.Context, query string) ([]dag.TypedColumn, error) {
+	rows, err := c.run(ctx, "describe select * from (\n"+query+"\n)", 0)
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]dag.TypedColumn, len(rows.Values))
+	for i, row := range rows.Values {
+		columns[i] = dag.TypedColumn{Name: dag.Text(row[0]), Type: dag.Text(row[1])}
+		if columns[i].Type == `"NULL"` {
+			columns[i].Type = "INTEGER" // What CREATE TABLE AS makes of a bare NULL.
+		}
+	}
+	return columns, nil
+}
+
+func (c *conn) Load(ctx context.Context, into dag.Relation, _ []dag.TypedColumn, csv func(io.Writer) error) (int64, error) {
+	file, err := os.CreateTemp("", "orchestrator-*.csv")
+	if err != nil {
+		return 0, err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(csv(file), file.Close()); err != nil {
+		return 0, err
+	}
+	rows, err := c.run(ctx, fmt.Sprintf(`copy %s from %s (format csv, header false, auto_detect false, delimiter ',', quote '"', escape '"', new_line '\n', max_line_size 33554432, buffer_size 33554432)`,
+		into.SQL(), dag.Literal(file.Name())), 0)
+	if err != nil {
+		return 0, err
+	}
+	return rows.Affected, nil
+}
+
+func (c *conn) Lock(ctx context.Context, table dag.Relation) error {
+	key := strings.ToLower(table.SQL())
+	lock := c.db.lock(key)
+	if len(lock) > 0 {
+		c.options.Log.InfoContext(ctx, fmt.Sprintf("waiting for another run to finish writing %s", table))
+	}
+	select {
+	case lock <- struct{}{}:
+		c.held[key] = lock
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (c *conn) Unlock(_ context.Context, table dag.Relation) error {
+	key := strings.ToLower(table.SQL())
+	if lock := c.held[key]; lock != nil {
+		delete(c.held, key)
+		<-lock
+	}
+	return nil
+}
+
+func (c *conn) Close() error {
+	err := c.driver.Close()
+	for _, lock := range c.held {
+		<-lock
+	}
+	clear(c.held)
+	return err
+}
+
+func translate(ctx context.Context, err error, sql string) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	refusal, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return &warehouse.Error{Message: err.Error(), SQL: sql}
+	}
+	message, excerpt, _ := strings.Cut(refusal.Msg, "\n\nLINE ")
+	e := &warehouse.Error{Message: strings.TrimSpace(message), SQL: sql}
+	_, _ = fmt.Sscanf(excerpt, "%d:", &e.Line) // Not every error has a position.
+	switch {
+	case refusal.Type == driver.ErrorTypeTransaction && strings.Contains(strings.ToLower(message), "conflict"):
+		e.Cause = warehouse.Transient
+	case refusal.Type == driver.ErrorTypeCatalog && (strings.Contains(message, "already exists") || strings.Contains(message, "is of type")):
+		e.Cause = warehouse.Stale
+	}
+	return e
+}

@@ -1,0 +1,158 @@
+package postgres
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/runner/warehouse"
+)
+
+//go:embed views.sql
+var viewsSQL string
+
+// carrier works out one warehouse.Carry. Nothing it writes uses CASCADE: what it did not foresee stops
+// the transaction, and is never dropped unseen.
+type carrier struct {
+	conn   *conn
+	change warehouse.Change
+	carry  warehouse.Carry
+	// remade holds the views to drop and make again, each before those that it reads.
+	remade []*view
+	seen   map[int64]*view
+}
+
+type view struct {
+	oid                 int64
+	relation            dag.Relation
+	kind                dag.Kind
+	options, definition string
+	columns             []string
+	// needed is false if the run will replace the view anyway, and all that read it.
+	needed bool
+}
+
+func (v *view) create(verb string) string {
+	return fmt.Sprintf("%s %s %s%s as\n%s", verb, warehouse.Keyword(v.kind), v.relation.SQL(), v.options, v.definition)
+}
+
+// Carry implements warehouse.Carrier.
+func (c *conn) Carry(ctx context.Context, change warehouse.Change) (warehouse.Carry, error) {
+	k := carrier{conn: c, change: change, seen: map[int64]*view{}}
+	old := change.Old.Relation
+	oid := dag.Literal(old.SQL()) + "::regclass"
+	replaced := change.New != dag.Relation{}
+	if replaced {
+		if err := k.belongings(ctx, oid); err != nil {
+			return k.carry, err
+		}
+	}
+	views, err := k.views(ctx, oid)
+	if err != nil {
+		return k.carry, err
+	}
+	for _, v := range views {
+		if !k.keeps(v.columns, true) || replaced && v.kind == dag.MaterializedView {
+			if err := k.remake(ctx, v); err != nil {
+				return k.carry, err
+			}
+		}
+	}
+	for _, v := range views {
+		if replaced && k.seen[v.oid] == nil {
+			k.carry.Rebind = append(k.carry.Rebind, v.create("create or replace"))
+		}
+	}
+	if err := k.restoreViews(ctx); err != nil {
+		return k.carry, err
+	}
+	if change.Old.Kind == dag.Table {
+		// This lock lets readers in, and waiting for it is what makes autovacuum step aside.
+		k.carry.Prepare = append(k.carry.Prepare, "lock table only "+old.SQL()+" in share update exclusive mode")
+	}
+	return k.carry, nil
+}
+
+// keeps reports whether the relation will still have these columns and, if asked, their types.
+func (k *carrier) keeps(columns []string, types bool) bool {
+	for _, old := range k.change.Old.Columns {
+		kept := func(now dag.TypedColumn) bool { return now.Name == old.Name && (!types || now.Type == old.Type) }
+		if slices.Contains(columns, old.Name) && !slices.ContainsFunc(k.change.Columns, kept) {
+			return false
+		}
+	}
+	return true
+}
+
+func (k *carrier) views(ctx context.Context, oid string) ([]*view, error) {
+	rows, err := k.conn.run(ctx, strings.ReplaceAll(viewsSQL, "$1", oid), 0)
+	views := make([]*view, len(rows.Values))
+	for i, row := range rows.Values {
+		views[i] = &view{
+			relation: dag.Relation{Database: k.change.Old.Relation.Database, Schema: dag.Text(row[1]), Name: dag.Text(row[2])},
+			kind:     kinds[row[3]], options: dag.Text(row[4]), definition: dag.Text(row[5]),
+		}
+		views[i].oid, _ = row[0].(int64)
+		err = errors.Join(err, fromJSON(row[6], &views[i].columns))
+	}
+	return views, err
+}
+
+// remake adds a view, and all that read it, to those to be dropped and made again.
+func (k *carrier) remake(ctx context.Context, v *view) error {
+	if k.seen[v.oid] != nil {
+		return nil
+	}
+	k.seen[v.oid], v.needed = v, !k.change.Rebuilt(v.relation)
+	readers, err := k.views(ctx, fmt.Sprint(v.oid))
+	if err != nil {
+		return err
+	}
+	for _, reader := range readers {
+		if err := k.remake(ctx, reader); err != nil {
+			return err
+		}
+		v.needed = v.needed || k.seen[reader.oid].needed
+	}
+	k.remade = append(k.remade, v)
+	return nil
+}
+
+func (k *carrier) restoreViews(ctx context.Context) error {
+	for _, v := range k.remade {
+		k.carry.Detach = append(k.carry.Detach, fmt.Sprintf("drop %s if exists %s", warehouse.Keyword(v.kind), v.relation.SQL()))
+	}
+	for _, v := range slices.Backward(k.remade) {
+		// The view has no replacement to build ahead, so all that it has is put on it once it is back.
+		inner := carrier{conn: k.conn, change: warehouse.Change{Old: &warehouse.Table{Existing: dag.Existing{Relation: v.relation}}, New: v.relation, Kind: v.kind}}
+		if err := inner.belongings(ctx, fmt.Sprint(v.oid)); err != nil {
+			return err
+		}
+		k.restore(v.relation.String(), v.needed, slices.Concat([]string{v.create("create")}, inner.carry.Prepare, inner.carry.Restore, inner.carry.Finish)...)
+	}
+	return nil
+}
+
+// restore brings back a dependent. If it no longer fits and is not needed, it stays away until the run rebuilds it.
+func (k *carrier) restore(name string, needed bool, statements ...string) {
+	if !needed {
+		k.carry.Restore = append(k.carry.Restore, unless("syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception", statements...))
+		return
+	}
+	k.carry.Dependents = append(k.carry.Dependents, name)
+	k.carry.Restore = append(k.carry.Restore, statements...)
+}
+
+// unless runs statements, and undoes them without failing if they raise one of the conditions.
+func unless(conditions string, statements ...string) string {
+	body := "begin\n" + strings.Join(statements, ";\n") + ";\nexception when " + conditions + " then null;\nend"
+	tag := "$carry$"
+	for strings.Contains(body, tag) {
+		tag = "$_" + tag[1:]
+	}
+	return "do " + tag + " " + body + " " + tag
+}

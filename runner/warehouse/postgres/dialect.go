@@ -1,0 +1,81 @@
+package postgres
+
+import (
+	"fmt"
+	"hash/fnv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/runner/warehouse"
+)
+
+type dialect struct{ warehouse.Standard }
+
+func (dialect) Traits() warehouse.Traits {
+	return warehouse.Traits{Transactions: true, LocksInBegin: true, Indexes: true, Constraints: true, MaterializedViews: true, Unlogged: true}
+}
+
+func (dialect) Key(name string) string { return name }
+
+func (d dialect) TypeName(t warehouse.Type) string {
+	switch {
+	case t.Class == warehouse.Text && t.Length == 0:
+		return "text"
+	case t.Class == warehouse.Decimal && t.Precision == 0:
+		return "numeric"
+	case t.Class == warehouse.Decimal:
+		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case t.Class == warehouse.Timestamp:
+		return "timestamp without time zone"
+	}
+	return d.Standard.TypeName(t)
+}
+
+// Begin asks for READ COMMITTED because a stricter default would take its snapshot before the lock.
+func (dialect) Begin(table dag.Relation, hold warehouse.Hold) []string {
+	const begin = "begin isolation level read committed"
+	switch hold {
+	case warehouse.HoldNothing:
+		return []string{begin, fmt.Sprintf("select pg_advisory_xact_lock(%d)", lockKey("table", table))}
+	case warehouse.HoldShared:
+		return []string{begin, fmt.Sprintf("select pg_advisory_xact_lock_shared(%d)", lockKey("helpers", table))}
+	default:
+		return []string{begin}
+	}
+}
+
+// lockKey numbers an advisory lock. Every release must compute the same number for the same table.
+func lockKey(purpose string, table dag.Relation) int64 {
+	hash := fnv.New64a()
+	fmt.Fprintf(hash, "orchestrator\x00%s\x00%s\x00%s", purpose, table.Schema, table.Name)
+	return int64(hash.Sum64() >> 1)
+}
+
+func (dialect) Scratch(_ dag.Relation, name string) dag.Relation {
+	return dag.Relation{Schema: "pg_temp", Name: name}
+}
+
+func (dialect) Analyze(table dag.Relation, columns ...string) string {
+	if len(columns) == 0 {
+		return "analyze " + table.SQL()
+	}
+	quoted := make([]string, len(columns))
+	for i, column := range columns {
+		quoted[i] = dag.Quote(column)
+	}
+	return "analyze " + table.SQL() + " (" + strings.Join(quoted, ", ") + ")"
+}
+
+// SameKey compares arrays, whose NULL elements are equal, because IS NOT DISTINCT FROM cannot be hashed.
+func (dialect) SameKey(a, b string, _ warehouse.Type) string {
+	return fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b)
+}
+
+// Differs compares other types as text: json has no equality, and that of citext or interval ignores
+// differences that a reader sees.
+func (d dialect) Differs(a, b string, t warehouse.Type) string {
+	if t.Class == warehouse.Other {
+		a, b = "cast("+a+" as text)", "cast("+b+" as text)"
+	}
+	return d.Standard.Differs(a, b, t)
+}

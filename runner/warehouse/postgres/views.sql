@@ -1,0 +1,13 @@
+-- The views that read the relation $1 directly, as (oid, schema, name, kind, options, query, columns used).
+select v.oid::bigint, s.nspname, v.relname, v.relkind::text,
+  coalesce(' with (' || array_to_string(v.reloptions, ', ') || ')', ''),
+  rtrim(pg_get_viewdef(v.oid), ';'),
+  json_agg(distinct a.attname) filter (where a.attname is not null)
+from pg_depend d
+join pg_rewrite r on r.oid = d.objid and r.rulename = '_RETURN'
+join pg_class v on v.oid = r.ev_class and v.oid <> $1
+join pg_namespace s on s.oid = v.relnamespace
+left join pg_attribute a on a.attrelid = d.refobjid and a.attnum = d.refobjsubid
+where d.classid = 'pg_rewrite'::regclass and d.refclassid = 'pg_class'::regclass and d.refobjid = $1
+group by v.oid, s.nspname
+order by v.oid

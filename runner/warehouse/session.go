@@ -1,0 +1,97 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"orchestrator/dag"
+)
+
+// MaxTemplateRows is the most rows that a query run by a template may return.
+const MaxTemplateRows = 1_000_000
+
+// Session is the dag.Session over a connection that Conn supplies when it is first needed.
+type Session struct {
+	Conn func(ctx context.Context) (Conn, error)
+	// RanSQL is set once a template has run SQL of its own, which may have changed anything.
+	RanSQL bool
+}
+
+// Query implements dag.Session.
+func (s *Session) Query(ctx context.Context, sql string) (*dag.Rows, error) {
+	conn, err := s.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.RanSQL = true
+	rows, err := conn.Query(ctx, dag.NameSubqueries(sql), MaxTemplateRows+1)
+	if err == nil && len(rows.Values) > MaxTemplateRows {
+		return nil, fmt.Errorf("a template's query returned more than %d rows: aggregate or limit it", MaxTemplateRows)
+	}
+	return rows, err
+}
+
+// Describe implements dag.Session.
+func (s *Session) Describe(ctx context.Context, query string) ([]dag.TypedColumn, error) {
+	conn, err := s.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.Describe(ctx, dag.NameSubqueries(query))
+}
+
+// Relations implements dag.Session.
+func (s *Session) Relations(ctx context.Context, schema dag.Relation) ([]dag.Existing, error) {
+	return s.inspect(ctx, schema.Named(""))
+}
+
+// Relation implements dag.Session.
+func (s *Session) Relation(ctx context.Context, relation dag.Relation) (*dag.Existing, error) {
+	found, err := s.inspect(ctx, relation)
+	if len(found) == 0 || relation.Name == "" {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+func (s *Session) inspect(ctx context.Context, scope dag.Relation) ([]dag.Existing, error) {
+	conn, err := s.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := conn.Inspect(ctx, scope)
+	var found []dag.Existing
+	for _, table := range schema.Tables {
+		// Projects that clean up whatever they don't know must not find the ledger.
+		if scope.Name != "" || !strings.HasPrefix(table.Relation.Name, OwnPrefix) {
+			found = append(found, table.Existing)
+		}
+	}
+	slices.SortFunc(found, func(a, b dag.Existing) int { return cmp.Compare(a.Relation.Name, b.Relation.Name) })
+	return found, err
+}
+
+// Find inspects one relation, and returns nil if it does not exist.
+func Find(ctx context.Context, conn Conn, relation dag.Relation) (*Table, error) {
+	schema, err := conn.Inspect(ctx, relation)
+	for _, table := range schema.Tables {
+		return table, nil
+	}
+	return nil, err
+}
+
+// Pause waits, or returns the context's error.
+func Pause(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

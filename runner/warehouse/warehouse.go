@@ -1,0 +1,131 @@
+// Package warehouse is the seam between model kinds and databases. A driver supplies primitives and
+// says what its engine can do; what to do with them is decided once, in package materialize.
+package warehouse
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"orchestrator/dag"
+)
+
+// Warehouse is an open database. It is safe for concurrent use.
+type Warehouse interface {
+	Dialect() Dialect
+	Connect(ctx context.Context, options Options) (Conn, error)
+	Close() error
+}
+
+// Options are the settings of one connection.
+type Options struct {
+	Zone *time.Location
+	// Setup is run once connected.
+	Setup []string
+	// ReadOnly has the warehouse refuse whatever would write.
+	ReadOnly bool
+	// Log is told when the connection waits for another.
+	Log *slog.Logger
+}
+
+// Conn is one session, for one goroutine at a time. Cancelling a context cancels the statement in the
+// warehouse too. What the warehouse refuses comes back as an *Error.
+type Conn interface {
+	// Query runs a user's SQL, one statement or several, and returns the last result. A positive limit
+	// caps the rows that are kept.
+	Query(ctx context.Context, sql string, limit int) (*dag.Rows, error)
+	// Batch runs statements in order, in as few round trips as it can, and stops at the first that
+	// fails. It returns the results of those before it.
+	Batch(ctx context.Context, statements []Statement) ([]*dag.Rows, error)
+	// Describe gives a query's columns without running it, their types spelled as Inspect spells them.
+	Describe(ctx context.Context, query string) ([]dag.TypedColumn, error)
+	// Inspect reads a schema or, if scope has a Name, only that relation in it. A failed look-up is an
+	// error, never an empty result. For a whole schema, an engine with Traits.Replaces may leave out the columns.
+	Inspect(ctx context.Context, scope dag.Relation) (Schema, error)
+	// Load appends CSV rows to a table: no header, RFC 4180 quoting, an empty field for NULL.
+	Load(ctx context.Context, into dag.Relation, columns []dag.TypedColumn, csv func(io.Writer) error) (rows int64, err error)
+
+	// Lock waits until no other connection, of any process, holds or writes the table. It is held
+	// until Unlock or Close.
+	Lock(ctx context.Context, table dag.Relation) error
+	Unlock(ctx context.Context, table dag.Relation) error
+	// Close ends the session and rolls back what it had not committed.
+	Close() error
+}
+
+// Statement is one statement of a Batch.
+type Statement struct {
+	SQL string
+	// Exclusive marks one that shuts readers out. If others are reading, a driver gives way and tries
+	// again for a bounded time, so that further readers do not queue behind it.
+	Exclusive bool
+}
+
+// Schema is what Inspect found.
+type Schema struct {
+	Exists bool
+	// Tables is keyed by Dialect.Key of the name.
+	Tables map[string]*Table
+}
+
+// Table is a relation as it stands in the warehouse.
+type Table struct {
+	dag.Existing
+	Indexes []Index
+	// Refillable says that deleting and inserting the rows costs less than a new table, and that nothing
+	// on the table would react to it or reject rows that a new table would take.
+	Refillable bool
+	Unlogged   bool
+}
+
+// Index is an index of a Table. Columns is empty unless it is a plain, complete index on columns.
+type Index struct {
+	Name    string
+	Columns []string
+}
+
+// OwnPrefix starts the name of everything that Orchestrator makes for its own use.
+const OwnPrefix = "_orchestrator_"
+
+// Carrier is a Conn to an engine where views, grants and indexes belong to the relation and not to its
+// name, so that they must be carried over when it is replaced.
+type Carrier interface {
+	Carry(ctx context.Context, change Change) (Carry, error)
+}
+
+// Change is a relation about to be replaced or altered.
+type Change struct {
+	Old *Table
+	// New is the replacement, already built, that will take Old's name. It is zero when Old is altered.
+	New dag.Relation
+	// Kind and Columns describe the relation afterwards.
+	Kind    dag.Kind
+	Columns []dag.TypedColumn
+	// Hooked says that hooks will follow which may themselves create what Old has on it.
+	Hooked bool
+	// Rebuilt reports whether the run will go on to replace a relation anyway.
+	Rebuilt func(dag.Relation) bool
+}
+
+// Carry is the statements that keep what stands on a relation. They run in this order: Prepare, Detach,
+// the change (a rename of the old relation and of the new one, or an ALTER), Rebind, the drop of the old
+// relation, Restore, any hooks, Finish.
+type Carry struct {
+	Prepare, Detach, Rebind, Restore, Finish []string
+	// Dependents names what has to be dropped and made again, for an error if that cannot be done.
+	Dependents []string
+	// Pinned names what cannot move to another table. The rows must then be replaced in place.
+	Pinned []string
+	// Lost names the indexes and constraints that go with a column.
+	Lost []string
+}
+
+// Granter is a Conn to an engine that has privileges.
+type Granter interface {
+	// Grantees gives, for each privilege in lower case, the roles other than the owner that hold it,
+	// spelled as by Role.
+	Grantees(ctx context.Context, relation dag.Relation) (map[string][]string, error)
+	// Role spells a role for GRANT and REVOKE.
+	Role(name string) string
+}
