@@ -104,7 +104,11 @@ func parseAssertions(table *action, o option) (checks inlineAssertions, err erro
 		if listed, ok := key.(dag.Fields); ok { // As actions.yaml spells it.
 			key, _ = listed.Get("uniqueKey")
 		}
-		columns, err := asTexts(key)
+		var parts []any
+		for _, part := range asList(key) { // Dataform joins the columns as text, which flattens a list in a list.
+			parts = append(parts, asList(part)...)
+		}
+		columns, err := asTexts(parts)
 		if err != nil || len(columns) == 0 {
 			return checks, wrongType("a unique key as a list of columns", key)
 		}

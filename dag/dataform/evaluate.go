@@ -36,7 +36,7 @@ func (s *session) evaluateAll() {
 	for _, a := range s.actions {
 		if a.makesTable() {
 			s.evaluate(a)
-			s.expandAssertions(a) // A .sql file gives its config only now.
+			s.expandAssertions(a) // Its query may have called ctx.config.
 		}
 	}
 	for _, a := range s.actions {

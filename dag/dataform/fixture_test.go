@@ -31,7 +31,7 @@ type flags struct {
 	Engine                            dag.Engine
 	// Others are views that another language defines.
 	Others []string
-	// Windows renders BOM and CRLF into every file, as Notepad saves them.
+	// Windows gives each later file a byte order mark and CRLF line ends.
 	Windows bool
 }
 

@@ -79,6 +79,22 @@ func (b *sqlBuilder) skip(source string, over span) {
 	b.from = over.end
 }
 
+// comment keeps a comment. Dataform lets JavaScript read a comment's backslashes as escapes, and so
+// does this, except that a line end or another control character becomes a space.
+func (b *sqlBuilder) comment(source string, at span) {
+	for i := at.start; i < at.end-1; i++ {
+		switch {
+		case source[i] != '\\':
+		case strings.IndexByte("nrtvfb", source[i+1]) >= 0:
+			b.skip(source, span{i, i + 2})
+			b.literal.WriteByte(' ')
+		case source[i+1] != '/': // That one could end the comment.
+			b.skip(source, span{i, i + 1})
+			i++
+		}
+	}
+}
+
 func (b *sqlBuilder) endLiteral() {
 	b.current.literals = append(b.current.literals, b.literal.String())
 	b.literal.Reset()
@@ -106,7 +122,9 @@ func (l *lexer) sql(into *block) (err error) {
 		case rest[0] == '-' && strings.HasPrefix(rest, "--"):
 			l.lineComment(&b)
 		case rest[0] == '/' && strings.HasPrefix(rest, "/*"):
+			start := l.at
 			l.blockComment()
+			b.comment(l.source, span{start, l.at})
 		case rest[0] == '\'' || rest[0] == '"':
 			err = l.quoted(&b)
 		case rest[0] == '$' && strings.HasPrefix(rest, "${"):
@@ -147,6 +165,8 @@ func (l *lexer) lineComment(b *sqlBuilder) {
 	if strings.TrimSpace(line) == "---" {
 		b.skip(l.source, span{l.at, l.at + len(line)})
 		b.endStatement()
+	} else {
+		b.comment(l.source, span{l.at, l.at + len(line)})
 	}
 	l.at += len(line)
 }

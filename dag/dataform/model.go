@@ -1,7 +1,6 @@
 package dataform
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -93,13 +92,23 @@ func (s *session) refs(a *action) []dag.Ref {
 
 // check reports what is wrong only in view of the whole action.
 func (s *session) check(a *action, m *dag.Model) {
+	for _, idle := range []struct {
+		key string
+		is  bool
+	}{
+		{"where", a.where != nil && a.kind != incrementalType},
+		{"hasOutput", a.hasOutput && a.kind != operationsType},
+		{"dependOnDependencyAssertions", a.waitsForAssertions && a.kind == assertionType},
+	} {
+		if idle.is {
+			m.Config.Notes = append(m.Config.Notes, idleNote(idle.key, a))
+		}
+	}
 	var problem *dag.Diagnostic
 	switch {
 	case a.broken:
 	case m.Name == "":
 		problem = dag.Errorf(a.keyPos(a.pos, "name"), "the name is empty")
-	case a.where != nil && a.kind != incrementalType:
-		m.Config.Notes = append(m.Config.Notes, "where has no effect: the model is not incremental")
 	case len(a.plain.pre)+len(a.plain.post) > 0 && !a.makesTable():
 		problem = dag.Errorf(a.pos, "%s has pre or post operations, but is not a table or a view", m.Name)
 	case !m.Windowed() && slices.ContainsFunc(slices.Concat(a.plain.all(), a.incremental.all()), text.usesWindow):
@@ -155,7 +164,7 @@ func hooks(plain, incremental []text, pos dag.Pos) []dag.Hook {
 	if len(plain)+len(incremental) == 0 {
 		return nil
 	}
-	outside := cmp.Or(slices.ContainsFunc(plain, refusesTransaction), slices.ContainsFunc(incremental, refusesTransaction))
+	outside := slices.ContainsFunc(slices.Concat(plain, incremental), refusesTransaction)
 	return []dag.Hook{{Script: statements(plain, incremental), OutsideTransaction: outside, Pos: pos}}
 }
 

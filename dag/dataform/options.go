@@ -112,6 +112,10 @@ func (d *optionDecoder) note(format string, args ...any) {
 	}
 }
 
+func idleNote(key string, a *action) string {
+	return fmt.Sprintf("%s has no effect on type %q", key, a.kind)
+}
+
 func (d *optionDecoder) setMaterialized(value any) error {
 	on, err := asBool(value)
 	switch {
@@ -119,7 +123,7 @@ func (d *optionDecoder) setMaterialized(value any) error {
 		return dag.Errorf(dag.Pos{}, "materialized: %v", err).WithHint(`in SQLX the kind of model is its type, as in type: "table"`)
 	case d.action.kind != viewType:
 		if on {
-			d.note("materialized has no effect: the model is not a view")
+			d.note("%s", idleNote("materialized", d.action))
 		}
 	case on:
 		d.model.Kind = dag.MaterializedView
@@ -159,7 +163,7 @@ func (d *optionDecoder) applyShared(o option) error {
 				WithHint(`use type: "incremental", or set protected: false to let its rows go`)
 		}
 		if key != "protected" || value != false { // That one releases a table that was protected before.
-			d.note("%s has no effect on type %q", o.key, d.action.kind)
+			d.note("%s", idleNote(o.key, d.action))
 			return nil
 		}
 	}

@@ -80,7 +80,7 @@ func (p *project) discover() (found sources, err error) {
 		case ext == ".sqlx":
 			found.definitions = append(found.definitions, name)
 		case p.folder.Plain:
-		case ext == ".js" || ext == ".sql" && p.settings.legacy:
+		case ext == ".js":
 			found.definitions = append(found.definitions, name)
 		case path.Base(name) == "actions.yaml" || path.Base(name) == "actions.yml":
 			found.actionLists = append(found.actionLists, name)
@@ -90,11 +90,7 @@ func (p *project) discover() (found sources, err error) {
 }
 
 func (p *project) walk() (names []string, err error) {
-	folders := []string{"includes", "definitions"}
-	if p.settings.legacy {
-		folders = append(folders, "models")
-	}
-	for _, folder := range folders {
+	for _, folder := range []string{"includes", "definitions"} {
 		found, err := files.Walk(p.folder.Dir, folder, func(sub string) bool { return inPackage(sub + "/") })
 		if err != nil {
 			return nil, err

@@ -40,15 +40,12 @@ func compileScript(dir, name string) *script {
 		return sc
 	}
 	g := generator{script: sc, line: 1}
-	switch files.Ext(name) {
-	case ".sqlx":
+	if files.Ext(name) == ".sqlx" {
 		if sc.blocks, sc.err = lex(name, sc.source); sc.err != nil {
 			return sc
 		}
 		g.sqlx()
-	case ".sql":
-		g.legacySQL()
-	default:
+	} else {
 		g.module()
 	}
 	// A source map would be read from wherever a comment says.

@@ -87,20 +87,23 @@ func (s *session) load(found sources) []*dag.Model {
 }
 
 func (s *session) declareFile(sc *script) {
-	pos, ext, before := dag.Pos{File: sc.name}, files.Ext(sc.name), len(s.actions)
+	pos, isSQLX, before := dag.Pos{File: sc.name}, files.Ext(sc.name) == ".sqlx", len(s.actions)
 	ok := s.run(pos, func() {
-		switch ext {
-		case ".sqlx":
+		if isSQLX {
 			s.declareSQLX(sc, s.instantiate(sc))
-		case ".sql":
-			s.declareLegacySQL(sc, s.instantiate(sc))
-		default:
+		} else {
 			s.loadModule(sc.name)
 		}
 	})
-	if !ok && ext != ".js" && len(s.actions) == before {
+	if ok {
+		return
+	}
+	if isSQLX && len(s.actions) == before {
 		// A stand-in keeps each ref to the file from being reported as a further mistake.
-		s.newAction(viewType, files.Stem(sc.name), pos, sc.source).broken = true
+		s.newAction(viewType, files.Stem(sc.name), pos, sc.source)
+	}
+	if len(s.actions) > before && s.actions[len(s.actions)-1].query == nil {
+		s.actions[len(s.actions)-1].broken = true // The file threw before it could finish this one.
 	}
 }
 

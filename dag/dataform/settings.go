@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"orchestrator/dag"
 	"orchestrator/dag/files"
@@ -23,8 +22,6 @@ type settings struct {
 	file, source string
 	// values is what scripts see as dataform.projectConfig, so its keys are those of dataform.json.
 	values dag.Fields
-	// legacy marks a project written for Dataform 1 or 2.
-	legacy bool
 }
 
 // settingKeys maps each key of a settings file to its name in settings.values.
@@ -55,7 +52,7 @@ func readSettings(dir string) (s settings, err error) {
 		s = settings{file: workflowFile, values: dag.Fields{{Key: "warehouse", Value: "bigquery"}}}
 		s.source, given, err = readYAML(dir, s.file)
 	default:
-		s = settings{file: legacyFile, legacy: !pinsCore3(dir)}
+		s = settings{file: legacyFile}
 		s.source, given, err = readJSON(dir, s.file)
 	}
 	if err != nil {
@@ -92,14 +89,6 @@ func settingValue(key string, value any) (any, error) {
 		return asText(value)
 	}
 	return value, nil
-}
-
-// pinsCore3 reports whether package.json asks for Dataform 3, which still reads dataform.json.
-func pinsCore3(dir string) bool {
-	_, manifest, _ := readJSON(dir, "package.json") // The file is optional.
-	dependencies, _ := field[dag.Fields](manifest, "dependencies")
-	version, _ := field[string](dependencies, "@dataform/core")
-	return strings.HasPrefix(strings.TrimLeft(version, "^~>= "), "3")
 }
 
 // overridden is the settings once flags and pipeline.yml have had their say.
