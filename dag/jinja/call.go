@@ -97,12 +97,15 @@ func (s *State) callMethod(method builtin, owner Value, args Args) Value {
 }
 
 func (s *State) call(fn Value, args Args) Value {
+	s.allocate(entryBytes) // the callee may keep its arguments
 	switch fn := fn.(type) {
 	case *Macro:
 		return fn.invoke(s, args)
 	case Callable:
+		s.descend()
 		v, err := fn.Call(s, args)
 		check(err)
+		s.depth--
 		return orElse(v, None)
 	case Undefined:
 		return s.chain(fn)

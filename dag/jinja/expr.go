@@ -17,6 +17,7 @@ type nameExpr struct {
 
 func (e *nameExpr) eval(s *State, sc *scope) Value {
 	s.at = e.at
+	s.steps++
 	if v := s.lookup(sc, e.name); v != nil {
 		return v
 	}
@@ -47,6 +48,7 @@ type dictExpr struct {
 }
 
 func (e *dictExpr) eval(s *State, sc *scope) Value {
+	s.allocate(2 * itemBytes)
 	d := &Dict{entries: make([]entry, 0, len(e.pairs))}
 	for _, pair := range e.pairs {
 		key, value := pair[0].eval(s, sc), pair[1].eval(s, sc)
@@ -78,6 +80,7 @@ type logicExpr struct {
 }
 
 func (e *logicExpr) eval(s *State, sc *scope) Value {
+	s.steps++
 	if v := e.left.eval(s, sc); Truth(v) == e.stopOn {
 		return v
 	}

@@ -27,15 +27,25 @@ func htmlFilter(name string) builtin {
 	return nil
 }
 
-var (
-	markupPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->|<.*?>`) })
-	linkPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:(?:https?://|www\.)\S*[^\s.,)]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)`)
-	})
-)
+var linkPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:(?:https?://|www\.)\S*[^\s.,)]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)`)
+})
 
 func stripTags(text string) string {
-	return html.UnescapeString(strings.Join(strings.Fields(markupPattern().ReplaceAllString(text, "")), " "))
+	text = dropBetween(dropBetween(text, "<!--", "-->"), "<", ">")
+	return html.UnescapeString(strings.Join(strings.Fields(text), " "))
+}
+
+func dropBetween(text, opener, closer string) string {
+	var kept []byte
+	for {
+		before, inside, _ := strings.Cut(text, opener)
+		_, after, closed := strings.Cut(inside, closer)
+		if !closed {
+			return string(kept) + text
+		}
+		kept, text = append(kept, before...), after
+	}
 }
 
 func filterURLEncode(s *State, v Value, args Args) Value {

@@ -9,7 +9,7 @@ import (
 )
 
 func filterTrim(s *State, v Value, args Args) Value {
-	return Str(strings.TrimFunc(s.str(v), stripSet("trim", args)))
+	return Str(strings.TrimFunc(s.str(v), s.stripSet("trim", args)))
 }
 
 func filterReplace(s *State, v Value, args Args) Value {

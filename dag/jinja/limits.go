@@ -8,8 +8,8 @@ const (
 	// maxNesting bounds nested tags, brackets and chains of operators in a
 	// template, and nested lists and dicts in a value.
 	maxNesting = 500
-	// maxCallDepth bounds nested macro calls, recursive loops and renders.
-	maxCallDepth = 250
+	// maxCallDepth bounds nested calls of macros and functions, and nested renders.
+	maxCallDepth = 500
 	// maxSteps bounds statements, calls, loop turns and items visited.
 	maxSteps = 100_000_000
 	// maxBytes bounds the output and any one string.
@@ -126,7 +126,7 @@ func (s *State) hash(key Value) hashKey {
 	return hash
 }
 
-// descend enters a macro, a recursive loop or a nested render.
+// descend enters anything that can recurse. The caller restores s.depth.
 func (s *State) descend() {
 	if s.depth++; s.depth > maxCallDepth {
 		failLimit("calls are nested more than %d deep; look for endless recursion", maxCallDepth)

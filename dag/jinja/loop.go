@@ -22,22 +22,25 @@ func (st *forStmt) run(s *State, sc *scope, items Value, depth int) flow {
 	} else {
 		l.source = &List{Items: s.elements(items)}
 	}
-	turn := newScope(sc)
+	turn, completed := newScope(sc), false
 	for l.advance(s) {
 		turn.vars = append(turn.vars[:0], Keyword{"loop", l})
 		st.target.assign(s, turn, l.current)
-		switch s.exec(st.body, turn) {
-		case flowBreak:
-			return flowNext
-		case flowReturn:
-			return flowReturn
-		case flowNext, flowContinue:
+		f := s.exec(st.body, turn)
+		if f == flowReturn {
+			return f
+		}
+		completed = completed || f == flowNext
+		if f == flowBreak {
+			break
 		}
 	}
-	if l.index < 0 {
-		return s.exec(st.otherwise, turn)
+	// As in Jinja, else runs unless some turn reached the end of the body.
+	if completed {
+		return flowNext
 	}
-	return flowNext
+	turn.vars = turn.vars[:0]
+	return s.exec(st.otherwise, turn)
 }
 
 // loop is the variable of that name. Like Python, it reads a list as it goes
@@ -178,7 +181,6 @@ func (l *loop) Call(s *State, args Args) (Value, error) {
 	}
 	items := args.bind("loop", "iterable")[0]
 	start := s.mark()
-	s.descend()
 	s.src, s.globals = l.src, l.globals
 	if l.stmt.run(s, l.outer, items, l.depth+1) == flowReturn {
 		s.unwind(s.returned)

@@ -21,12 +21,12 @@ func strMethod(name string) builtin {
 	case "strip":
 		return filterTrim
 	case "lstrip":
-		return func(_ *State, v Value, args Args) Value {
-			return Str(strings.TrimLeftFunc(wantStr(v), stripSet("lstrip", args)))
+		return func(s *State, v Value, args Args) Value {
+			return Str(strings.TrimLeftFunc(wantStr(v), s.stripSet("lstrip", args)))
 		}
 	case "rstrip":
-		return func(_ *State, v Value, args Args) Value {
-			return Str(strings.TrimRightFunc(wantStr(v), stripSet("rstrip", args)))
+		return func(s *State, v Value, args Args) Value {
+			return Str(strings.TrimRightFunc(wantStr(v), s.stripSet("rstrip", args)))
 		}
 	case "removeprefix":
 		return func(_ *State, v Value, args Args) Value {
@@ -97,13 +97,16 @@ func (s *State) convert(name string, v Value, args Args, fn func(string) string)
 	return s.newStr(fn(s.str(v)))
 }
 
-func stripSet(name string, args Args) func(rune) bool {
+func (s *State) stripSet(name string, args Args) func(rune) bool {
 	chars := args.bind(name, "chars?")[0]
 	if !given(chars) {
 		return isSpace
 	}
 	set := wantStr(chars)
-	return func(r rune) bool { return strings.ContainsRune(set, r) }
+	return func(r rune) bool {
+		s.scan(set)
+		return strings.ContainsRune(set, r)
+	}
 }
 
 func (s *State) replace(text, old, replacement string, limit int) Value {

@@ -116,7 +116,7 @@ func (t *target) assign(s *State, sc *scope, v Value) {
 		if !ok {
 			failf("cannot set %s.%s: only the attributes of a namespace() can be set", t.name, t.attr)
 		}
-		ns.attrs.SetStr(t.attr, v)
+		s.store(&ns.attrs, Str(t.attr), v)
 	default:
 		s.steps += len(sc.vars) / 16
 		sc.set(t.name, v)
