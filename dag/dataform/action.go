@@ -43,9 +43,9 @@ type source func() []text
 type action struct {
 	kind actionType
 	// at is the table as the project names it, with empty parts for the defaults.
-	at     dag.Relation
-	pos    dag.Pos
-	source string
+	at   dag.Relation
+	pos  dag.Pos
+	file *document
 
 	// sqlFile and sql are the file that an actions.yaml gives as the query.
 	sqlFile, sql string
@@ -97,8 +97,8 @@ type input struct {
 	query source
 }
 
-func (s *session) newAction(kind actionType, name string, pos dag.Pos, source string) *action {
-	a := &action{kind: kind, at: dag.Relation{Name: name}, pos: pos, source: source, hole: &hole{}}
+func (s *session) newAction(kind actionType, name string, pos dag.Pos, file *document) *action {
+	a := &action{kind: kind, at: dag.Relation{Name: name}, pos: pos, file: file, hole: &hole{}}
 	s.actions = append(s.actions, a)
 	return a
 }
@@ -106,14 +106,6 @@ func (s *session) newAction(kind actionType, name string, pos dag.Pos, source st
 // makesTable reports whether the action is a table or a view, built from one query.
 func (a *action) makesTable() bool {
 	return a.kind == viewType || a.kind == tableType || a.kind == inlineType || kinds[a.kind].KeepsState()
-}
-
-// keyPos is where a key of an option stands.
-func (a *action) keyPos(from dag.Pos, key string) dag.Pos {
-	if from.File != a.pos.File {
-		return from
-	}
-	return findKey(from, a.source, key)
 }
 
 // configure applies a config. Its type goes first, since the other keys depend on it.
@@ -144,7 +136,7 @@ func (s *session) reportOption(a *action, o option, err error) {
 		problem = dag.Errorf(dag.Pos{}, "%s: %v", o.key, err)
 	}
 	if problem.Pos.File == "" {
-		problem.Pos = a.keyPos(o.from, o.key)
+		problem.Pos = a.file.keyPos(o.from, o.key)
 	}
 	s.report(problem)
 }
@@ -217,7 +209,7 @@ func (a *action) setType(value any) error {
 }
 
 func (a *action) addDependencies(o option) error {
-	pos := a.keyPos(o.from, o.key)
+	pos := a.file.keyPos(o.from, o.key)
 	for _, item := range asList(o.value) {
 		parts := []any{item}
 		if name, ok := item.(string); ok {

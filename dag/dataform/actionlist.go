@@ -27,13 +27,14 @@ func (s *session) declareListed(name string) {
 		s.report(dag.Errorf(files.Pos(name, root), "want one key, actions, that holds a list").WithHint("each entry is like - table: {filename: orders.sql}"))
 		return
 	}
+	file := &document{name: name, source: source}
 	for _, entry := range root.Content[1].Content {
 		pos := files.Pos(name, entry)
-		s.run(pos, func() { s.declareEntry(files.Value(entry), pos, source) })
+		s.run(pos, func() { s.declareEntry(files.Value(entry), pos, file) })
 	}
 }
 
-func (s *session) declareEntry(entry any, pos dag.Pos, source string) {
+func (s *session) declareEntry(entry any, pos dag.Pos, file *document) {
 	types := map[string]actionType{
 		"table": tableType, "view": viewType, "incrementalTable": incrementalType, "assertion": assertionType, "operation": operationsType,
 		"declaration": declarationType, "notebook": notebookType, "dataPreparation": dataPreparationType,
@@ -50,7 +51,7 @@ func (s *session) declareEntry(entry any, pos dag.Pos, source string) {
 	if err != nil {
 		s.throw("%s: %v", fields[0].Key, err)
 	}
-	a := s.newAction(kind, "", pos, source)
+	a := s.newAction(kind, "", pos, file)
 	s.configure(a, config, pos)
 	filename, wasBroken := a.filename(), a.broken
 	a.broken = true // Until nothing below has thrown.
@@ -62,7 +63,7 @@ func (s *session) declareEntry(entry any, pos dag.Pos, source string) {
 		s.throw("%s needs a name or a filename", fields[0].Key)
 	case kind == declarationType || kind == notebookType || kind == dataPreparationType:
 	case files.Ext(filename) != ".sql":
-		s.throwError(dag.Errorf(a.keyPos(pos, "filename"), "%s needs the filename of a .sql file", a.at.Name).WithHint("a .sqlx file needs no entry here"))
+		s.throwError(dag.Errorf(a.file.keyPos(pos, "filename"), "%s needs the filename of a .sql file", a.at.Name).WithHint("a .sqlx file needs no entry here"))
 	default:
 		a.sqlFile = path.Join(path.Dir(pos.File), filename)
 		a.sql = s.read(a.sqlFile)

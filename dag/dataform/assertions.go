@@ -29,7 +29,7 @@ func (s *session) expandAssertions(table *action) {
 	add := func(suffix string, query text) {
 		at := s.canonical(table)
 		name := prefixed(s.settings.text("builtinAssertionNamePrefix"), at.Schema+"_"+at.Name+"_assertions_"+suffix)
-		a := s.newAction(assertionType, name, table.keyPos(o.from, o.key), table.source)
+		a := s.newAction(assertionType, name, table.file.keyPos(o.from, o.key), table.file)
 		a.subject, a.tags, a.disabled = table, table.tags, table.disabled
 		a.query = func() []text { return []text{query} }
 		s.index(a)
@@ -91,7 +91,7 @@ func parseAssertions(table *action, o option) (checks inlineAssertions, err erro
 		case "rowConditions":
 			checks.conditions, err = asTexts(f.Value)
 		default:
-			return checks, unknownKey(table.keyPos(o.from, f.Key), f.Key, o.key, []string{"nonNull", "rowConditions", "uniqueKey", "uniqueKeys"})
+			return checks, unknownKey(table.file.keyPos(o.from, f.Key), f.Key, o.key, []string{"nonNull", "rowConditions", "uniqueKey", "uniqueKeys"})
 		}
 		if err != nil {
 			return checks, fmt.Errorf("%s: %w", f.Key, err)

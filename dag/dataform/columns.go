@@ -45,7 +45,7 @@ func (d *optionDecoder) columnDescription(o option, column dag.Field) (descripti
 	for _, f := range details {
 		switch {
 		case !slices.Contains(known, f.Key):
-			return "", unknownKey(d.action.keyPos(o.from, f.Key), f.Key, "column "+column.Key, known)
+			return "", unknownKey(d.action.file.keyPos(o.from, f.Key), f.Key, "column "+column.Key, known)
 		case f.Value == nil || f.Key == "path":
 		case f.Key == "description":
 			description, err = asText(f.Value)

@@ -70,7 +70,8 @@ func (s *session) ref(arguments []goja.Value, depend bool) string {
 	if s.current.test != nil {
 		return s.inputFor(table)
 	}
-	if a := s.current.action; depend && !slices.ContainsFunc(a.dependencies, func(d dependency) bool { return d.on == table && d.withTests == withTests }) {
+	if a, key := s.current.action, (dependency{on: table, withTests: withTests}); depend && !s.current.refs[key] {
+		s.current.refs[key] = true
 		a.dependencies = append(a.dependencies, dependency{table, withTests, s.caller()})
 	}
 	found := s.find(table)

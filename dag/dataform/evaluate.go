@@ -17,6 +17,8 @@ type evaluation struct {
 	incremental bool
 	// test is set while action's query is evaluated on a unit test's inputs.
 	test *action
+	// refs holds the dependencies that action has gained from ref, without their places.
+	refs map[dependency]bool
 	// output counts the bytes that scripts have given.
 	output int
 }
@@ -66,6 +68,7 @@ func (s *session) evaluate(a *action) {
 		s.report(dag.Errorf(a.pos, "%s %s has no query", a.kind, a.at.Name).WithHint("give it one with .query(...)"))
 	default:
 		a.broken = !s.run(a.pos, func() {
+			s.current = evaluation{action: a, refs: map[dependency]bool{}}
 			a.plain = s.evaluateVariant(a, false)
 			if a.kind == incrementalType {
 				a.incremental = s.evaluateVariant(a, true)
@@ -76,8 +79,8 @@ func (s *session) evaluate(a *action) {
 }
 
 func (s *session) evaluateVariant(a *action, incremental bool) (v variant) {
-	s.current = evaluation{action: a, incremental: incremental}
-	hooks := struct{ pre, post []source }{a.pre, a.post}
+	s.current.incremental, s.current.output = incremental, 0
+	pre, post := a.pre, a.post
 	switch {
 	case a.kind != operationsType:
 		v.query = []text{s.single(a.query)}
@@ -95,7 +98,7 @@ func (s *session) evaluateVariant(a *action, incremental bool) (v variant) {
 	for _, hook := range a.post {
 		v.post = append(v.post, hook()...)
 	}
-	a.pre, a.post = hooks.pre, hooks.post // What the query added with ctx.preOps, it will add again.
+	a.pre, a.post = pre, post // What the query added with ctx.preOps, it will add again.
 	return v
 }
 

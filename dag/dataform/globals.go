@@ -75,7 +75,7 @@ func (s *session) declare(function string, kind actionType, arguments []goja.Val
 		s.throw("%s cannot be called while a query is evaluated: move it to a .js file in definitions", function)
 	}
 	pos := s.caller()
-	a := s.newAction(kind, "", pos, s.scripts[pos.File].source)
+	a := s.newAction(kind, "", pos, &s.scripts[pos.File].document)
 	for i, argument := range arguments {
 		object, isObject := argument.(*goja.Object)
 		switch {

@@ -59,9 +59,10 @@ type lexer struct {
 	at              int
 	bigQueryStrings bool
 	openString      bool
-	// noCommentEnd saves searching again for a */ that the rest of the file lacks.
-	noCommentEnd bool
-	blocks       []block
+	// These save searching again for the end of a comment or a literal that has none.
+	noCommentEnd    bool
+	noLiteralBefore int
+	blocks          []block
 }
 
 // sqlBuilder gathers the statements of one block.

@@ -2,9 +2,6 @@ package dataform
 
 import "strings"
 
-// maxRegexpLength is how far a slash is followed in search of the end of a regular expression.
-const maxRegexpLength = 4096
-
 // script passes over JavaScript and the brace that closes it, and gives the span between. It knows
 // just enough of the language to tell which braces count.
 func (l *lexer) script() (code span, closed bool) {
@@ -30,7 +27,7 @@ func (l *lexer) script() (code span, closed bool) {
 		case c == '{' || c == '`':
 			open = append(open, c)
 		case c == '\'' || c == '"':
-			l.at += literalLength(rest) - 1
+			l.literal(rest)
 		case c == ' ' || c == '\t' || c == '\n':
 			continue
 		case strings.HasPrefix(rest, "//"):
@@ -42,7 +39,7 @@ func (l *lexer) script() (code span, closed bool) {
 			l.blockComment()
 			continue
 		case c == '/' && l.startsRegexp(previous):
-			l.at += literalLength(rest[:min(len(rest), maxRegexpLength)]) - 1
+			l.literal(rest)
 		}
 		previous = c
 	}
@@ -54,19 +51,23 @@ func (l *lexer) startsRegexp(previous byte) bool {
 	return strings.IndexByte("(,=:[!&|?{;>", previous) >= 0 || strings.HasSuffix(l.source[:l.at], "return /")
 }
 
-// literalLength is the length of the string or regular expression that text starts with, or 1 if it
-// does not end on its line.
-func literalLength(text string) int {
-	inClass := false
-	for i := 1; i < len(text) && text[i] != '\n'; i++ {
+// literal passes over the rest of the string or regular expression that text starts with, if it ends
+// on its line. If not, the line is not searched again.
+func (l *lexer) literal(text string) {
+	if l.at < l.noLiteralBefore {
+		return
+	}
+	i, inClass := 1, false
+	for ; i < len(text) && text[i] != '\n'; i++ {
 		switch c := text[i]; {
 		case c == '\\':
 			i++
 		case text[0] == '/' && (c == '[' || c == ']'):
 			inClass = c == '['
 		case c == text[0] && !inClass:
-			return i + 1
+			l.at += i
+			return
 		}
 	}
-	return 1
+	l.noLiteralBefore = l.at + i
 }

@@ -41,7 +41,7 @@ func (s *session) resource(a *action) dag.Resource {
 func (s *session) model(a *action, keys configKeys) *dag.Model {
 	m := &dag.Model{
 		ID: a.hole.ref.ID, Name: a.at.Name, Package: s.folder.Name, Resource: s.resource(a), Kind: kinds[a.kind],
-		Pos: a.pos, Source: a.source, Tags: a.tags, Refs: s.refs(a), Referable: a.kind != testType,
+		Pos: a.pos, Source: a.file.source, Tags: a.tags, Refs: s.refs(a), Referable: a.kind != testType,
 		Disabled: a.disabled || a.kind == assertionType && s.settings.enabled("disableAssertions"),
 	}
 	if a.sqlFile != "" {
@@ -108,7 +108,7 @@ func (s *session) check(a *action, m *dag.Model) {
 	switch {
 	case a.broken:
 	case m.Name == "":
-		problem = dag.Errorf(a.keyPos(a.pos, "name"), "the name is empty")
+		problem = dag.Errorf(a.file.keyPos(a.pos, "name"), "the name is empty")
 	case len(a.plain.pre)+len(a.plain.post) > 0 && !a.makesTable():
 		problem = dag.Errorf(a.pos, "%s has pre or post operations, but is not a table or a view", m.Name)
 	case !m.Windowed() && slices.ContainsFunc(slices.Concat(a.plain.all(), a.incremental.all()), text.usesWindow):

@@ -141,7 +141,7 @@ func (d *optionDecoder) applyWarehouse(o option) error {
 	for _, f := range fields {
 		switch {
 		case !slices.Contains(warehouseKeys[o.key], f.Key):
-			return unknownKey(d.action.keyPos(o.from, f.Key), f.Key, o.key, warehouseKeys[o.key])
+			return unknownKey(d.action.file.keyPos(o.from, f.Key), f.Key, o.key, warehouseKeys[o.key])
 		case f.Value == nil:
 		case d.keys[f.Key] == "":
 			d.note("%s.%s has no effect here", o.key, f.Key)

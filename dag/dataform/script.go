@@ -2,6 +2,7 @@ package dataform
 
 import (
 	"errors"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -19,9 +20,9 @@ const contextParameters = "self,ref,resolve,name,when,incremental,schema,databas
 
 // script is one file, compiled. Its program gives a function, whose parameters depend on the file's kind.
 type script struct {
-	name, source string
-	program      *goja.Program
-	err          error
+	document
+	program *goja.Program
+	err     error
 	// blocks is set for a SQLX file.
 	blocks    []block
 	fragments []fragment
@@ -35,7 +36,7 @@ type fragment struct {
 
 // compileScript needs no runtime, so many files are compiled at once.
 func compileScript(dir, name string) *script {
-	sc := &script{name: name}
+	sc := &script{document: document{name: name}}
 	if sc.source, sc.err = files.Read(dir, name); sc.err != nil {
 		return sc
 	}
@@ -81,14 +82,21 @@ func (sc *script) locate(at file.Position) dag.Pos {
 	}
 	f := sc.fragments[i]
 	offset := f.from.start
-	for range at.Line - f.line {
-		line, _, _ := strings.Cut(sc.source[offset:f.from.end], "\n")
-		offset = min(offset+len(line)+1, f.from.end)
+	if at.Line > f.line {
+		offset = sc.lineStart(sc.pos(offset).Line + at.Line - f.line)
 	}
 	return sc.pos(min(offset+max(at.Column, 1)-1, f.from.end))
 }
 
-func (sc *script) pos(offset int) dag.Pos { return files.PosAt(sc.name, sc.source, offset) }
+// config is a SQLX file's last config block, which is the one that counts, or nil.
+func (sc *script) config() *block {
+	for i, b := range slices.Backward(sc.blocks) {
+		if b.keyword == configBlock {
+			return &sc.blocks[i]
+		}
+	}
+	return nil
+}
 
 // generator writes the program that stands for a file.
 type generator struct {
@@ -125,13 +133,7 @@ func (g *generator) module() {
 // blocks and gives the values of the ${} in one block. The SQL itself never passes through JavaScript.
 func (g *generator) sqlx() {
 	g.write("(function(require,__filename,__dirname){return[{")
-	var config *block
-	for i, b := range g.blocks {
-		if b.keyword == configBlock {
-			config = &g.blocks[i]
-		}
-	}
-	if config != nil {
+	if config := g.config(); config != nil {
 		g.copy(config.code)
 	}
 	g.write("},function(__block,ctx," + contextParameters + "){{")

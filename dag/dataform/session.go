@@ -69,6 +69,7 @@ func (s *session) compileAll(names []string) {
 
 // load runs the project's scripts in Dataform's order and gives the models that they define.
 func (s *session) load(found sources) []*dag.Model {
+	s.guardBuiltins()
 	s.installContext()
 	s.installGlobals()
 	for _, name := range found.includes {
@@ -100,7 +101,7 @@ func (s *session) declareFile(sc *script) {
 	}
 	if isSQLX && len(s.actions) == before {
 		// A stand-in keeps each ref to the file from being reported as a further mistake.
-		s.newAction(viewType, files.Stem(sc.name), pos, sc.source)
+		s.newAction(viewType, files.Stem(sc.name), pos, &sc.document)
 	}
 	if len(s.actions) > before && s.actions[len(s.actions)-1].query == nil {
 		s.actions[len(s.actions)-1].broken = true // The file threw before it could finish this one.
@@ -136,7 +137,7 @@ func (s *session) run(pos dag.Pos, work func()) (ok bool) {
 
 // explain turns what a script threw into a mistake at the user's own line.
 func (s *session) explain(err error, step dag.Pos) *dag.Diagnostic {
-	problem := dag.Errorf(step, "%v", err)
+	var problem *dag.Diagnostic
 	var stack []goja.StackFrame
 	if stopped, ok := errors.AsType[*goja.InterruptedError](err); ok {
 		problem, stack = s.watchdog.verdict(step), stopped.Stack()
@@ -149,6 +150,8 @@ func (s *session) explain(err error, step dag.Pos) *dag.Diagnostic {
 		if problem, stack = placed, thrown.Stack(); placed == nil {
 			problem = dag.Errorf(step, "%s", s.describe(thrown.Value()))
 		}
+	} else {
+		return dag.Errorf(step, "%v", err)
 	}
 	problem.Pos = step
 	if i := slices.IndexFunc(stack, s.isOwnFrame); i >= 0 {

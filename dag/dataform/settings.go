@@ -19,7 +19,7 @@ const (
 
 // settings is a project's settings file.
 type settings struct {
-	file, source string
+	file string
 	// values is what scripts see as dataform.projectConfig, so its keys are those of dataform.json.
 	values dag.Fields
 }
@@ -45,27 +45,29 @@ func settingKeys(file string) map[string]string {
 
 func readSettings(dir string) (s settings, err error) {
 	var given dag.Fields
+	var source string
 	switch modern := files.Exists(dir, workflowFile); {
 	case modern && files.Exists(dir, legacyFile):
 		return s, dag.Errorf(dag.Pos{File: legacyFile}, "the project also has %s", workflowFile).WithHint("keep one of the two")
 	case modern:
 		s = settings{file: workflowFile, values: dag.Fields{{Key: "warehouse", Value: "bigquery"}}}
-		s.source, given, err = readYAML(dir, s.file)
+		source, given, err = readYAML(dir, s.file)
 	default:
 		s = settings{file: legacyFile}
-		s.source, given, err = readJSON(dir, s.file)
+		source, given, err = readJSON(dir, s.file)
 	}
 	if err != nil {
 		return s, err
 	}
 	var problems dag.Diagnostics
-	keys := settingKeys(s.file)
+	keys, file := settingKeys(s.file), document{name: s.file, source: source}
 	for _, f := range given {
 		key, known := keys[f.Key]
+		pos := file.keyPos(dag.Pos{File: s.file}, f.Key)
 		if !known {
-			problems = append(problems, unknownKey(s.pos(f.Key), f.Key, s.file, slices.Sorted(maps.Keys(keys))))
+			problems = append(problems, unknownKey(pos, f.Key, s.file, slices.Sorted(maps.Keys(keys))))
 		} else if value, err := settingValue(key, f.Value); err != nil {
-			problems = append(problems, dag.Errorf(s.pos(f.Key), "%s: %v", f.Key, err))
+			problems = append(problems, dag.Errorf(pos, "%s: %v", f.Key, err))
 		} else if value != nil && value != "" {
 			s.set(key, value)
 		}
@@ -133,8 +135,6 @@ func (s *settings) threads() int {
 	limit, _ := field[int64](s.values, "concurrentQueryLimit")
 	return int(max(limit, 0))
 }
-
-func (s *settings) pos(key string) dag.Pos { return findKey(dag.Pos{File: s.file}, s.source, key) }
 
 func readYAML(dir, name string) (source string, fields dag.Fields, err error) {
 	if source, err = files.Read(dir, name); err != nil {

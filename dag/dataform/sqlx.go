@@ -19,8 +19,10 @@ func (s *session) declareSQLX(sc *script, function goja.Value) {
 	if s.folder.Plain && strings.HasPrefix(sc.name, "tests/") {
 		kind = assertionType
 	}
-	a := s.newAction(kind, files.Stem(sc.name), dag.Pos{File: sc.name}, sc.source)
-	s.configure(a, config, a.pos)
+	a := s.newAction(kind, files.Stem(sc.name), dag.Pos{File: sc.name}, &sc.document)
+	if b := sc.config(); b != nil {
+		s.configure(a, config, sc.pos(b.offset))
+	}
 	seen := make(map[string]bool, len(sc.blocks))
 	for i, b := range sc.blocks {
 		if seen[b.keyword] && b.keyword != jsBlock && b.keyword != inputBlock {

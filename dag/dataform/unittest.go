@@ -12,7 +12,7 @@ import (
 
 // evaluateTest evaluates the tested table's query with the test's inputs in place of its refs.
 func (s *session) evaluateTest(test *action) {
-	pos := test.keyPos(test.pos, "dataset")
+	pos := test.file.keyPos(test.pos, "dataset")
 	found := s.find(test.dataset)
 	if len(found) > 1 && test.dataset.Schema == "" {
 		found = s.find(dag.Relation{Schema: s.settings.text("defaultSchema"), Name: test.dataset.Name})

@@ -154,25 +154,3 @@ func wrongType(want string, got any) error {
 func unknownKey(pos dag.Pos, key, within string, known []string) *dag.Diagnostic {
 	return dag.Errorf(pos, "unknown key %q in %s", key, within).WithHint("the keys are %s", strings.Join(known, ", ")).Suggesting(key, known)
 }
-
-// findKey is where source first gives key a value, from the line of from on. If it never does, as
-// when the key comes from an include, it is from.
-func findKey(from dag.Pos, source, key string) dag.Pos {
-	number := 0
-	for line := range strings.Lines(source) {
-		if number++; number < from.Line || key == "" {
-			continue
-		}
-		for at := 0; ; at += len(key) {
-			next := strings.Index(line[at:], key)
-			if next < 0 {
-				break
-			}
-			at += next
-			if (at == 0 || !isWordByte(line[at-1])) && strings.HasPrefix(strings.TrimLeft(line[at+len(key):], `"' `), ":") {
-				return dag.Pos{File: from.File, Line: number, Col: 1 + len([]rune(line[:at]))}
-			}
-		}
-	}
-	return from
-}
