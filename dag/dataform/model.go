@@ -147,7 +147,8 @@ func (s *session) attachSQL(a *action, m *dag.Model) {
 	}
 	if a.kind == assertionType {
 		test.Store, test.Blocks = dag.View, s.folder.Plain
-	} else if a.kind == testType {
+	}
+	if a.kind == testType {
 		test.Expected, test.Ordered = template(a.expected, nil), ordersRows(first(a.plain.query))
 		test.Blocks = s.folder.Plain || s.settings.enabled("includeTestsInCompiledGraph")
 	}

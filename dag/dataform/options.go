@@ -169,9 +169,10 @@ func (d *optionDecoder) applyShared(o option) error {
 	}
 	switch given := value.(type) {
 	case string:
-		if key == "on_schema_change" || key == "hard_deletes" {
+		switch key {
+		case "on_schema_change", "hard_deletes":
 			value = snakeCase(given)
-		} else if key == "incremental_strategy" {
+		case "incremental_strategy":
 			if value = strings.TrimPrefix(snakeCase(given), "incremental_strategy_"); value == "insert_overwrite" || value == "unspecified" {
 				d.overwrite = value == "insert_overwrite"
 				return nil
