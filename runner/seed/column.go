@@ -2,8 +2,10 @@ package seed
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // kind is a set of the sorts of value that a column has.
@@ -28,9 +30,11 @@ type column struct {
 	kinds   kind
 	numbers numbers
 	moments moments
-	// These are texts that do not show the column to be text: N/A and its like, a text in a row that
-	// may not be data, and Null, which is also a surname.
-	placeholder, stray, nullWord example
+	// A text is kept as one of: N/A and its like, a text in a row that may not be data, Null (which is
+	// also a surname), or any other.
+	placeholder, stray, nullWord, other example
+	// values counts what is not text, others the other texts, and amounts those of them such as $5.
+	values, others, amounts int
 	// untidy says that some value of any column, and respell that some value of a typed one, is not canonical.
 	untidy, respell bool
 }
@@ -62,17 +66,17 @@ func (c *column) wantsZone() bool {
 	return c.sqlType == "timestamptz" || strings.Contains(strings.ToLower(c.Declared), "with time zone")
 }
 
-// typed says whether the column has values, all of one kind other than text.
+// typed says whether the column has values of one kind other than text, and few texts if any.
 func (c *column) typed() bool {
 	return c.kinds == booleanKind || c.kinds == numberKind || c.kinds == momentKind
 }
 
 func kindOf(field []byte) kind {
-	var c column
-	if c.observe(field, 1, false, &options{}); c.typed() {
-		return c.kinds
+	value := trim(field)
+	if len(value) == 0 {
+		return textKind
 	}
-	return textKind
+	return new(column).observeValue(value, 1, &options{})
 }
 
 // observe takes one field of the column. stray says that its row may not be data.
@@ -90,25 +94,60 @@ func (c *column) observe(field []byte, line int, stray bool, o *options) {
 		return
 	}
 	c.respell = c.respell || len(value) != len(field)
+	if found := c.observeValue(value, line, o); found != textKind {
+		c.kinds |= found
+		c.values++
+	} else {
+		c.observeText(value, line, stray, o)
+	}
+}
+
+func (c *column) observeValue(value []byte, line int, o *options) kind {
+	// A value of another kind than those before it is as good as text.
+	expected := cmp.Or(c.wants, c.kinds, booleanKind|numberKind|momentKind)
 	switch {
-	case c.wants&^numberKind == 0 && c.kinds != momentKind && c.numbers.observe(value, line):
-		c.kinds |= numberKind
-	case c.wants&^momentKind == 0 && c.moments.observe(value, line, o):
-		c.kinds |= momentKind
+	case expected&numberKind != 0 && c.numbers.observe(value, line):
+		return numberKind
+	case expected&momentKind != 0 && c.moments.observe(value, line, c.wants != 0, o):
+		return momentKind
+	case expected&booleanKind == 0:
+	case string(value) == "true", string(value) == "false":
+		return booleanKind
 	case isWord(value, "true"), isWord(value, "false"):
-		c.kinds |= booleanKind
-		c.respell = c.respell || string(value) != "true" && string(value) != "false"
+		c.respell = true
+		return booleanKind
+	}
+	return textKind
+}
+
+func (c *column) observeText(value []byte, line int, stray bool, o *options) {
+	switch {
 	case o.nullValues == nil && isWord(value, "null"):
 		c.nullWord.keep(line, value)
 		c.respell = true
+	case isPlaceholder(value) && (c.wants != numberKind || !isWord(value, "nan")):
+		c.placeholder.keep(line, value)
 	case stray:
 		c.stray.keep(line, value)
 	case c.wants != 0: // The warehouse reads it or refuses it.
-	case isPlaceholder(value):
-		c.placeholder.keep(line, value)
 	default:
-		c.kinds |= textKind
+		c.other.keep(line, value)
+		if c.others++; isAmount(value) {
+			c.amounts++
+		}
+		// The column is text already. Values are still read while a note might say why.
+		if c.others > c.values+3 {
+			c.kinds |= textKind
+		}
 	}
+}
+
+// isAmount says whether value is a number but for a currency, a percent sign or an accountant's minus.
+func isAmount(value []byte) bool {
+	bare := bytes.TrimFunc(value, func(r rune) bool {
+		return unicode.Is(unicode.Sc, r) || unicode.IsSpace(r) || strings.ContainsRune("%()-", r)
+	})
+	return len(bare) > 0 && len(bare) < len(value) && new(numbers).observe(bare, 1)
 }
 
 func isWord(value []byte, word string) bool {
@@ -116,75 +155,12 @@ func isWord(value []byte, word string) bool {
 }
 
 func isPlaceholder(value []byte) bool {
+	if len(value) > len("#div/0!") {
+		return false
+	}
 	switch strings.ToLower(string(value)) {
 	case "n/a", "na", "#n/a", "nan", "none", "(null)", `\n`, "-", "--", "–", "—", "?", ".", "#div/0!", "#value!", "#ref!":
 		return true
 	}
 	return false
-}
-
-// settleColumns gives each column its type, once all the values are seen.
-func (f *File) settleColumns() error {
-	if err := f.checkHeader(); err != nil {
-		return err
-	}
-	shown := f.marksShown()
-	for i := range f.fields {
-		c := &f.fields[i]
-		empty := c.kinds == 0 && !c.placeholder.found() && !c.stray.found() && !c.nullWord.found()
-		if c.dropped = c.unnamed && empty; c.dropped {
-			f.verbatim = false
-			continue
-		}
-		if c.unnamed {
-			f.note(f.layout.header.line, "column %d has no name, so it is named %q", i+1, c.Name)
-		}
-		if empty && c.wants == 0 {
-			c.Type = Integer
-		} else if err := f.settle(c, shown); err != nil {
-			return err
-		}
-		f.verbatim = f.verbatim && !c.untidy && (!c.respell || c.writes() == textKind)
-		f.Columns = append(f.Columns, c.Column)
-	}
-	if dropped := len(f.fields) - len(f.Columns); dropped > 0 {
-		f.note(f.layout.header.line, "left out the columns with no name and no values (%d)", dropped)
-	}
-	if len(f.Columns) > maxColumns {
-		return tooManyColumns(f.layout.header.line)
-	}
-	return nil
-}
-
-func (f *File) settle(c *column, shown marks) error {
-	switch {
-	case c.stray.found() && c.typed() && !f.options.footerGiven:
-		return errorAt(c.stray.line, "this row looks like a total, a remark or a second header: %q would make column %q text", c.stray.text, c.Name).
-			WithHint(strayHint)
-	case c.wants == numberKind:
-		return f.settleNumbers(c, shown)
-	case c.wants == momentKind:
-		return f.settleMoments(c)
-	case c.wants != 0, !c.typed(), c.stray.found():
-	case c.placeholder.found():
-		f.note(c.placeholder.line, "column %q is text because of %[2]q; if that means no value, set csv: {null_values: [%[2]q]}", c.Name, c.placeholder.text)
-	case c.kinds == numberKind:
-		return f.settleNumbers(c, shown)
-	case c.kinds == momentKind:
-		return f.settleMoments(c)
-	default:
-		c.Type = Boolean
-	}
-	return nil
-}
-
-// writes is the kind that the settled column is written as.
-func (c *column) writes() kind {
-	switch {
-	case c.wants != 0:
-		return c.wants
-	case c.Type == Text || c.kinds == 0:
-		return textKind
-	}
-	return c.kinds
 }

@@ -2,6 +2,7 @@ package seed
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,34 +17,46 @@ func (f *File) skipTitle(rows []row) ([]row, error) {
 	if f.options.headerGiven {
 		return rows, nil
 	}
-	// A column counts if most rows reach it, so that one row with a stray delimiter adds none.
-	widths := make([]int, len(rows))
-	for i, r := range rows {
-		widths[i] = len(r.fields)
-	}
-	width := slices.Sorted(slices.Values(widths))[len(rows)/2]
-	most := 0
+	width, most := usualWidth(rows), 0
 	for _, r := range rows {
 		most = max(most, filled(r.fields[:min(width, len(r.fields))]))
 	}
 	at := slices.IndexFunc(rows, func(r row) bool { return filled(r.fields) >= most })
-	if at <= 0 || slices.ContainsFunc(rows[at].fields, isValue) {
-		return rows, nil
+	if at == 0 {
+		return rows, checkGap(rows)
 	}
 	header, above := rows[at], rows[:at]
-	apart := above[at-1].nextLine < header.line
-	typed := headsValues(header, rows[at+1:])
+	names := !slices.ContainsFunc(header.fields, isValue)
+	apart := above[at-1].nextLine < header.line || !slices.ContainsFunc(above, func(r row) bool { return !isComment(r) })
+	typed := names && headsValues(header, rows[at+1:])
 	lone := !slices.ContainsFunc(above, func(r row) bool { return filled(r.fields) > 1 })
 	switch {
-	case lone && (apart || typed), apart && typed:
+	case names && lone && apart, typed && (lone || apart):
 		f.layout.foreign = true
 		f.note(header.line, "took this line as the header, and skipped those above it")
 		return rows[at:], nil
-	case typed, lone && len(trim(above[0].fields[0])) > 0:
-		return nil, errorAt(header.line, "this row has more values than line %d has names, so either could be the header", above[0].line).
-			WithHint("set csv: {skip_rows: %d} if this is the header, or else csv: {skip_rows: %d} and delimiter", header.line-1, above[0].line-1)
+	case typed, lone && (most > 2 || names && len(trim(above[0].fields[0])) > 0):
+		return nil, eitherHeader(above[0], header)
 	}
 	return rows, nil
+}
+
+func isComment(r row) bool { return bytes.HasPrefix(r.fields[0], []byte{'#'}) }
+
+// checkGap refuses what may be a title as wide as the table: a gap follows it, and then names above values.
+func checkGap(rows []row) error {
+	for at := 1; at < len(rows) && !slices.ContainsFunc(rows[at].fields, isValue); at++ {
+		apart := rows[at-1].nextLine < rows[at].line || isComment(rows[at-1]) && !isComment(rows[at])
+		if apart && filled(rows[at].fields) == len(rows[at].fields) && headsValues(rows[at], rows[at+1:]) {
+			return eitherHeader(rows[0], rows[at])
+		}
+	}
+	return nil
+}
+
+func eitherHeader(first, later row) error {
+	return errorAt(later.line, "the header could be this line or line %d", first.line).
+		WithHint("set csv: {skip_rows: %d} if it is this line; if it is line %d, set csv: {skip_rows: %d} and the delimiter", later.line-1, first.line, first.line-1)
 }
 
 // isValue says whether a field is a number, a date or a boolean, as a column's name seldom is.
@@ -52,7 +65,10 @@ func isValue(field []byte) bool { return kindOf(field) != textKind }
 // headsValues says whether some column has values, and no text, below the header.
 func headsValues(header row, rows []row) bool {
 	var plain options
-	for i := range header.fields {
+	for i, name := range header.fields {
+		if value := trim(name); plain.isNull(value) || isPlaceholder(value) {
+			continue
+		}
 		values, texts := 0, 0
 		for _, r := range rows {
 			switch {
@@ -74,26 +90,27 @@ func headsValues(header row, rows []row) bool {
 func (f *File) nameColumns(types map[string]string) {
 	header := f.layout.header
 	f.fields = make([]column, len(header.fields))
-	taken := make(map[string]bool, len(f.fields))
-	repeats := map[string]int{}
-	for i, field := range header.fields {
-		c := &f.fields[i]
-		c.Name = string(bytes.TrimSpace(field))
-		if c.unnamed = c.Name == ""; c.unnamed {
-			c.Name = strings.Repeat(string(rune('a'+i%26)), i/26+1)
+	uses := make(map[string]int, len(f.fields))
+	name := func(c *column, wanted string) {
+		for c.Name = wanted; uses[c.Name] > 0; {
+			uses[wanted]++
+			c.Name = fmt.Sprintf("%s_%d", wanted, uses[wanted])
 		}
-		for name := c.Name; taken[c.Name]; {
-			repeats[name]++
-			if c.Name = fmt.Sprintf("%s_%d", name, repeats[name]+1); !taken[c.Name] && !c.unnamed {
-				f.note(header.line, "named a second column %q as %q", name, c.Name)
+		uses[c.Name] = 1
+	}
+	for i, field := range header.fields {
+		if c, wanted := &f.fields[i], string(trim(field)); wanted != "" {
+			if name(c, wanted); c.Name != wanted {
+				f.note(header.line, "named a second column %q as %q", wanted, c.Name)
 			}
 		}
-		taken[c.Name] = true
-		declared, ok := types[c.Name]
-		if !ok {
-			declared = types[string(field)]
+	}
+	for i, field := range header.fields {
+		c := &f.fields[i]
+		if c.unnamed = c.Name == ""; c.unnamed {
+			name(c, strings.Repeat(string(rune('a'+i%26)), i/26+1))
 		}
-		c.declare(declared)
+		c.declare(cmp.Or(types[c.Name], types[string(field)]))
 	}
 	f.noteUnusedTypes(types)
 }
@@ -120,7 +137,7 @@ func (f *File) checkHeader() error {
 	var first []byte
 	for i, c := range f.fields {
 		name := trim(f.layout.header.fields[i])
-		if c.unnamed || !c.typed() {
+		if c.unnamed || !c.typed() || c.other.found() {
 			continue
 		}
 		isYear := len(name) == 4 && (bytes.HasPrefix(name, []byte("19")) || bytes.HasPrefix(name, []byte("20")))

@@ -37,11 +37,8 @@ type head struct {
 	whole  bool
 }
 
-const (
-	headRows = 200
-	// rivals are the delimiters, other than the comma, that need no setting.
-	rivals = ";\t|"
-)
+// headRows is how many rows settle the layout.
+const headRows = 200
 
 func (f *File) findLayout(ctx context.Context) error {
 	h, err := f.readHead()
@@ -138,29 +135,14 @@ func (h *head) rows(delimiter string) ([]row, error) {
 	return rows, s.err
 }
 
-// findDelimiter asks DuckDB only if no single delimiter splits the header and the rows alike.
-func (h *head) findDelimiter(ctx context.Context) (string, error) {
-	if !bytes.ContainsAny(h.text, rivals) {
-		return ",", nil
+// usualWidth is the median, so that a title or one stray delimiter does not count.
+func usualWidth(rows []row) int {
+	widths := make([]int, len(rows))
+	for i, r := range rows {
+		widths[i] = len(r.fields)
 	}
-	var even []string
-	for delimiter := range strings.SplitSeq(","+rivals, "") {
-		rows, _ := h.rows(delimiter)
-		if splitEvenly(belowTitle(rows)) {
-			even = append(even, delimiter)
-		}
-	}
-	if len(even) == 1 {
-		return even[0], nil
-	}
-	return sniffDelimiter(ctx, h.text)
-}
-
-func belowTitle(rows []row) []row {
-	for len(rows) > 0 && len(rows[0].fields) == 1 {
-		rows = rows[1:]
-	}
-	return rows
+	slices.Sort(widths)
+	return widths[len(rows)/2]
 }
 
 func splitEvenly(rows []row) bool {
@@ -195,18 +177,4 @@ func spaced(names [][]byte) bool {
 		}
 	}
 	return len(names) > 1
-}
-
-// checkDelimiter refuses a table that comes out as one column whose every row, the header too, could be split.
-func (f *File) checkDelimiter(rows []row) error {
-	if len(rows[0].fields) > 1 {
-		return nil
-	}
-	for other := range strings.SplitSeq(","+rivals, "") {
-		if !slices.ContainsFunc(rows, func(r row) bool { return !bytes.Contains(r.fields[0], []byte(other)) }) && !f.options.headerGiven {
-			return errorAt(rows[0].line, "the delimiter %q gives one column, named %.60q", f.layout.delimiter, rows[0].fields[0]).
-				WithHint("set delimiter: %q, and remove any quotes around whole lines; if it is one column, set csv: {skip_rows: %d}", other, rows[0].line-1)
-		}
-	}
-	return nil
 }

@@ -1,5 +1,7 @@
 package seed
 
+import "bytes"
+
 // moments sums up a column's dates and timestamps.
 type moments struct {
 	// notDayFirst and notMonthFirst rule an order out; twoWays is another date in each.
@@ -12,11 +14,11 @@ type moments struct {
 	order                                orders
 }
 
-func (ms *moments) observe(value []byte, line int, o *options) bool {
+// observe says whether value is a date. declared says that the warehouse will read it if it is not.
+func (ms *moments) observe(value []byte, line int, declared bool, o *options) bool {
 	var m moment
 	if !m.read(value) {
-		// A warehouse has its own idea of which part is the day in what starts like 01/02/.
-		if c := cursor(value); new(moment).readDate(&c) && m.widths[0] != 4 && m.named == 0 {
+		if declared && mayBeMisread(value) {
 			ms.impossible.keep(line, value)
 		}
 		return false
@@ -39,6 +41,23 @@ func (ms *moments) observe(value []byte, line int, o *options) bool {
 	return true
 }
 
+// mayBeMisread says whether a warehouse could take a day for a month in a spelling that is not known
+// here, such as 01 02 2024: it has digits, but neither a month's name nor a year to start them.
+func mayBeMisread(value []byte) bool {
+	at := bytes.IndexAny(value, "0123456789")
+	if at < 0 {
+		return false
+	}
+	for i := range value {
+		if c := cursor(value[i:]); value[i] >= 'A' && c.month() != 0 {
+			return false
+		}
+	}
+	digits := value[at:]
+	century := bytes.HasPrefix(digits, []byte("19")) || bytes.HasPrefix(digits, []byte("20")) || bytes.HasPrefix(digits, []byte("9999"))
+	return countDigits(digits) != 4 && (countDigits(digits) < 8 || !century)
+}
+
 // observeOrder learns what a date says of the order of its parts. It is false if no order gives a date.
 func (ms *moments) observeOrder(m *moment, value []byte, line int, o *options) bool {
 	shapes := m.shapes()
@@ -56,7 +75,7 @@ func (ms *moments) observeOrder(m *moment, value []byte, line int, o *options) b
 		return false
 	case m.shortYear() && (o.firstYear == 0 || o.orders == 0):
 		ms.shortYear.keep(line, value)
-	case m.shortYear() && shapes&o.orders == 0 && m.named != 0, shapes&(shapes-1) == 0:
+	case shapes&(shapes-1) == 0:
 	case o.orders != 0:
 		if valid&o.orders == 0 {
 			ms.notDayFirst.keep(line, value)

@@ -178,6 +178,8 @@ func (ns *numbers) read(r *reading, value []byte, line int, mark marks) (n numbe
 	return n, ok
 }
 
+func (ns *numbers) padded() bool { return ns.byPoint.padded || ns.byComma.padded }
+
 // possible is the marks with which all the numbers can be read.
 func (ns *numbers) possible() (m marks) {
 	if !ns.byPoint.against.found() {

@@ -1,5 +1,7 @@
 package seed
 
+import "cmp"
+
 const (
 	markHint = `set csv: {decimal_mark: ","} or csv: {decimal_mark: "."}; if it is not a number, declare it as text in column_types`
 	// maxPrecision is the most digits in a decimal of DuckDB or Trino.
@@ -11,7 +13,7 @@ func (f *File) marksShown() (shown marks) {
 	for i := range f.fields {
 		c := &f.fields[i]
 		switch possible := c.numbers.possible(); {
-		case c.kinds != numberKind:
+		case c.kinds != numberKind, c.other.found(), c.numbers.padded():
 		case possible == point && c.numbers.byPoint.scale > 0, possible == comma && c.numbers.byComma.scale > 0:
 			shown |= possible
 		}
@@ -21,9 +23,6 @@ func (f *File) marksShown() (shown marks) {
 
 func (f *File) settleNumbers(c *column, shown marks) (err error) {
 	ns := &c.numbers
-	if c.wants == 0 && (ns.byPoint.padded || ns.byComma.padded) {
-		return nil
-	}
 	if ns.mark, err = f.chooseMark(c, shown); err != nil || ns.mark == 0 {
 		return err
 	}
@@ -37,14 +36,22 @@ func (f *File) settleNumbers(c *column, shown marks) (err error) {
 		return errorAt(r.fraction.line, "%q does not fit column %q, which is declared as %s", r.fraction.text, c.Name, c.Declared).
 			WithHint("declare it as numeric or double precision in column_types")
 	case c.wants != 0:
-	case r.spaced && r.scale == 0 && f.options.marks == 0:
+	case r.spaced && r.scale == 0:
+		f.note(f.layout.header.line, "column %q is text, since its digits have spaces between them; if they are numbers, declare its type in column_types", c.Name)
 		return nil
 	default:
 		c.Type, c.Precision, c.Scale = r.numberType(max(r.whole, ns.shortWhole))
 	}
-	if f.options.marks == 0 && c.writes() == numberKind && (r.grouped || ns.mark == comma && r.scale > 0) {
-		line := max(telling.line, ns.twoWays.line, f.layout.header.nextLine)
-		f.note(line, "read column %q with %s", c.Name, map[marks]string{point: "separators of thousands", comma: "a decimal comma"}[ns.mark])
+	if f.options.marks != 0 || c.writes() != numberKind {
+		return nil
+	}
+	switch line := cmp.Or(telling.line, ns.twoWays.line, f.layout.header.line); {
+	case ns.mark == comma && r.scale > 0:
+		f.note(line, "read column %q with a decimal comma", c.Name)
+	case r.grouped:
+		f.note(line, "read column %q with separators of thousands", c.Name)
+	case !telling.found() && ns.twoWays.found() && f.layout.delimiter == ";":
+		f.note(line, `read %q in column %q with a decimal point; if it separates thousands, set csv: {decimal_mark: ","}`, ns.twoWays.text, c.Name)
 	}
 	return nil
 }
@@ -65,7 +72,7 @@ func (f *File) chooseMark(c *column, shown marks) (marks, error) {
 			f.note(against.line, "column %q is text, since %q has another decimal mark than the numbers above it", c.Name, against.text)
 			return 0, nil
 		}
-		return 0, errorAt(against.line, "%q in column %q has another decimal mark than the rest of the file", against.text, c.Name).
+		return 0, errorAt(against.line, "%q in column %q has another decimal mark than the setting or the numbers above it", against.text, c.Name).
 			WithHint("correct the value or csv: {decimal_mark}; if it is not a number, declare it as text in column_types")
 	case possible == comma && ns.byComma.scale == 0 && shown != comma && c.wants == 0:
 		return 0, nil // 192.168.100.200
@@ -76,7 +83,7 @@ func (f *File) chooseMark(c *column, shown marks) (marks, error) {
 		return possible, nil
 	case !ns.twoWays.found():
 		return point, nil
-	case shown == point || shown == comma && f.layout.delimiter != ",":
+	case shown == point && (f.layout.delimiter != ";" || !ns.byPoint.grouped), shown == comma && f.layout.delimiter != ",":
 		return shown, nil
 	case shown == 0 && !ns.byPoint.grouped && (f.layout.delimiter != ";" || f.options.delimiter != ""):
 		return point, nil

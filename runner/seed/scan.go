@@ -54,6 +54,8 @@ type scanner struct {
 
 	// fields is the current row, valid until the next one. A blank line has one empty field.
 	fields [][]byte
+	// bare says that the row's last field has no quotes.
+	bare bool
 	// line is where the current row starts; nextLine and offset are where the next one does.
 	line, nextLine int
 	offset         int64
@@ -135,7 +137,7 @@ func (s *scanner) split(text []byte) (size, lines int) {
 		} else if at > start && !s.onlySpace(text[start:at], s.line+lines) {
 			return 0, 0
 		}
-		s.fields = append(s.fields, field)
+		s.fields, s.bare = append(s.fields, field), !quoted
 		switch {
 		case at == len(text):
 			return at, lines + 1
