@@ -1,23 +1,72 @@
 // Package dbt turns a dbt project, or the Jinja files of a plain folder, into models.
+//
+// A template is rendered twice, as in dbt: once while the project loads, with execute false, to find its
+// settings and refs, and again when its SQL is needed. The second render is skipped when the first
+// used nothing that a run can change.
 package dbt
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"os"
+	"strings"
 
 	"orchestrator/dag"
+	"orchestrator/dag/dbt/profile"
+	"orchestrator/dag/jinja"
 )
 
-// Open reads the folder's project file and profile.
-func Open(folder dag.Folder) (dag.Project, error) { return &project{folder: folder}, nil }
+const (
+	projectFile = "dbt_project.yml"
+	// secretPrefix marks the environment variables that only a profile or packages.yml may read.
+	secretPrefix = "DBT_ENV_SECRET_"
+)
 
-type project struct{ folder dag.Folder }
+// Project is an opened folder. Its methods other than Defaults and Load need a Load before them.
+type Project struct {
+	folder dag.Folder
+	// file is dbt_project.yml, and absent in a plain folder.
+	file yml
+	name string
+	// vars are those of the command line and pipeline.yml.
+	vars map[string]jinja.Value
 
-func (p *project) Defaults() dag.Defaults { return dag.Defaults{} }
+	profileName, targetName string
+	output                  profile.Output
+	defaults                dag.Defaults
+	warnings                dag.Diagnostics
 
-func (p *project) Load(context.Context, dag.Settings) (dag.Contents, error) {
-	if p.folder.Plain {
-		return dag.Contents{Package: p.folder.Name}, nil
-	}
-	return dag.Contents{}, errors.New("dbt projects are not read yet")
+	loaded *manifest
 }
+
+// Open reads the folder's project file and profile. The result is a *Project.
+func Open(folder dag.Folder) (dag.Project, error) {
+	folder.Secrets = cmp.Or(folder.Secrets, &dag.Secrets{})
+	p := &Project{folder: folder, name: folder.Name, vars: map[string]jinja.Value{}, targetName: cmp.Or(folder.Target, "default")}
+	for _, field := range folder.Vars {
+		p.vars[field.Key] = fromPlain(field.Value)
+	}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, secretPrefix) {
+			folder.Secrets.Add(value)
+		}
+	}
+	if folder.Plain {
+		return p, nil
+	}
+	r := reader{context.Background(), &report{}, &basics{project: p, vars: p.vars, secrets: true}}
+	if p.file = r.load(folder.Dir, projectFile); r.failed() {
+		return nil, r.problems.Err()
+	}
+	p.name = r.projectName(p.file)
+	p.defaults.TargetDir = cmp.Or(os.Getenv("DBT_TARGET_PATH"), r.text(p.file.get("target-path")))
+	p.readProfile(r)
+	if r.failed() {
+		return nil, r.problems.Err()
+	}
+	p.warnings = r.warnings
+	return p, nil
+}
+
+// Defaults implements dag.Project.
+func (p *Project) Defaults() dag.Defaults { return p.defaults }

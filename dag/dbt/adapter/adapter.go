@@ -1,0 +1,157 @@
+// Package adapter is the objects through which a dbt template meets the warehouse: adapter, api,
+// relations, columns and the results of queries.
+package adapter
+
+import (
+	"fmt"
+	"log/slog"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// Adapter is the adapter object of one render, apart from dispatch, which belongs to the macros.
+type Adapter struct {
+	Engine  dag.Engine
+	Quoting Quoting
+	// Database gives the catalog that a name written in the project stands for.
+	Database func(name string) string
+	// Flags is the project's flags setting.
+	Flags *jinja.Dict
+	// Session is nil while the project loads. Then nothing exists and nothing is run.
+	Session dag.Session
+	Log     *slog.Logger
+}
+
+// API is the api object.
+func API(engine dag.Engine, quoting Quoting) *jinja.Dict {
+	api := jinja.NewDict()
+	api.SetStr("Relation", relationClass{quoting})
+	api.SetStr("Column", columnClass{engine})
+	return api
+}
+
+// Attr is adapter.NAME. One that only other warehouses have is undefined, with a hint that says so.
+func (a Adapter) Attr(name string) jinja.Value {
+	switch name {
+	case "type":
+		return constant(jinja.Str(a.Engine))
+	case "Relation":
+		return relationClass{a.Quoting}
+	case "Column":
+		return columnClass{a.Engine}
+	case "behavior":
+		return behavior{a.Flags}
+	case "quote", "quote_as_configured", "quote_seed_column":
+		return jinja.Func(func(_ *jinja.State, args jinja.Args) (jinja.Value, error) { return a.quote(name, args) })
+	case "commit", "cache_added", "cache_dropped", "cache_renamed", "verify_database":
+		return constant(jinja.Str(""))
+	case "is_motherduck", "is_ducklake":
+		return constant(jinja.Bool(false))
+	}
+	method, params, unconnected := a.method(name)
+	if method == nil {
+		return jinja.Undefined{Name: name, Hint: fmt.Sprintf("adapter.%s is not supported on %s", name, a.Engine)}
+	}
+	if a.Session == nil {
+		return constant(unconnected)
+	}
+	return jinja.NewFunc(name, params, func(s *jinja.State, args []jinja.Value) (jinja.Value, error) {
+		value, err := method(s.Context(), args)
+		if err != nil {
+			return nil, fmt.Errorf("adapter.%s: %w", name, err)
+		}
+		return value, nil
+	})
+}
+
+func (a Adapter) quote(method string, args jinja.Args) (jinja.Value, error) {
+	bound, err := args.Bind(method, "identifier", "quote_key?")
+	if err != nil {
+		return nil, err
+	}
+	plain := method == "quote_seed_column" && given(bound[1]) && !jinja.Truth(bound[1]) ||
+		method == "quote_as_configured" && !jinja.Truth(policy(a.Quoting).GetStr(text(bound[1])))
+	if plain {
+		return bound[0], nil
+	}
+	return jinja.Str(`"` + jinja.ToString(bound[0]) + `"`), nil
+}
+
+// behavior is adapter.behavior: each flag is true or false, and is its own no_warn.
+type behavior struct{ value jinja.Value }
+
+func (behavior) TypeName() string { return "Behavior" }
+func (b behavior) Truth() bool    { return jinja.Truth(b.value) }
+
+func (b behavior) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if flags, ok := b.value.(*jinja.Dict); ok {
+		return behavior{flags.GetStr(name)}, nil
+	}
+	return jinja.Bool(b.Truth()), nil
+}
+
+// Response is what adapter.execute and a run's results say of a statement.
+type Response struct {
+	Message, Code string
+	Rows          int64
+}
+
+// TypeName implements jinja.Value.
+func (Response) TypeName() string { return "AdapterResponse" }
+
+func (r Response) String() string { return r.Message }
+
+// AsDict implements jinja.Mapping.
+func (r Response) AsDict() *jinja.Dict {
+	dict := jinja.NewDict()
+	dict.SetStr("_message", jinja.Str(r.Message))
+	dict.SetStr("code", jinja.Str(r.Code))
+	dict.SetStr("rows_affected", jinja.Int(r.Rows))
+	return dict
+}
+
+// Result is what load_result gives for a stored response and table. result may be nil.
+func Result(response, result jinja.Value) *jinja.Dict {
+	t, ok := result.(*table)
+	if !ok {
+		t = &table{log: slog.New(slog.DiscardHandler)}
+	}
+	data := jinja.NewList()
+	for _, row := range t.rows {
+		data.Items = append(data.Items, jinja.Tuple(row))
+	}
+	dict := jinja.NewDict()
+	dict.SetStr("response", response)
+	dict.SetStr("data", data)
+	dict.SetStr("table", t)
+	return dict
+}
+
+func given(v jinja.Value) bool { return v != nil && v != jinja.None && !jinja.IsUndefined(v) }
+
+func orNone(v jinja.Value) jinja.Value {
+	if v == nil {
+		return jinja.None
+	}
+	return v
+}
+
+// text is an argument as a string, and empty if it is missing or None.
+func text(v jinja.Value) string {
+	if !given(v) {
+		return ""
+	}
+	return jinja.ToString(v)
+}
+
+func optional(text string) jinja.Value {
+	if text == "" {
+		return jinja.None
+	}
+	return jinja.Str(text)
+}
+
+func constant(v jinja.Value) jinja.Func {
+	return func(*jinja.State, jinja.Args) (jinja.Value, error) { return v, nil }
+}

@@ -1,0 +1,191 @@
+package adapter
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// column is dbt's Column. size, precision and scale are None when the type has none.
+type column struct {
+	engine                 dag.Engine
+	name, dtype            string
+	size, precision, scale jinja.Value
+}
+
+// describedColumn splits a type such as numeric(10,2) as each of dbt's adapters does: DuckDB's keeps it whole.
+func describedColumn(engine dag.Engine, typed dag.TypedColumn) column {
+	c := column{engine: engine, name: typed.Name, dtype: typed.Type, size: jinja.None, precision: jinja.None, scale: jinja.None}
+	base, rest, _ := strings.Cut(typed.Type, "(")
+	limits, closed := strings.CutSuffix(rest, ")")
+	first, second, two := strings.Cut(limits, ",")
+	a, errA := strconv.Atoi(strings.TrimSpace(first))
+	b, errB := strconv.Atoi(strings.TrimSpace(second))
+	switch bare := (column{dtype: base}); {
+	case !closed || errA != nil:
+	case bare.is("string") && !two:
+		c.dtype, c.size = base, jinja.Int(a)
+	case bare.is("numeric") && errB == nil:
+		if c.precision, c.scale = jinja.Int(a), jinja.Int(b); engine != dag.DuckDB {
+			c.dtype = base
+		}
+	}
+	return c
+}
+
+func columnList(engine dag.Engine, columns []dag.TypedColumn) *jinja.List {
+	list := jinja.NewList()
+	for _, c := range columns {
+		list.Items = append(list.Items, describedColumn(engine, c))
+	}
+	return list
+}
+
+func (column) TypeName() string { return "Column" }
+
+func (c column) String() string { return fmt.Sprintf("<Column %s (%s)>", c.name, c.dataType()) }
+
+func (c column) is(class string) bool {
+	base, _, _ := strings.Cut(strings.ToLower(c.dtype), "(")
+	var names string
+	switch class {
+	case "number":
+		return c.is("integer") || c.is("float") || c.is("numeric")
+	case "string":
+		names = "text,character varying,character,varchar,char"
+	case "float":
+		names = "real,float,float4,float8,double,double precision"
+	case "numeric":
+		names = "numeric,decimal"
+	case "struct":
+		names = "struct"
+	case "integer":
+		names = "tinyint,smallint,int,integer,bigint,hugeint,utinyint,usmallint,uinteger,ubigint,int2,int4,int8,smallserial,serial,bigserial"
+	}
+	return slices.Contains(strings.Split(names, ","), base)
+}
+
+// dataType is a type that holds all of the column's values. Text without a limit stays without one.
+func (c column) dataType() string {
+	switch {
+	case strings.Contains(c.dtype, "("):
+	case c.is("string") && given(c.size):
+		return stringType(c.engine, c.size)
+	case c.is("numeric"):
+		return numericType(c.dtype, c.precision, c.scale)
+	}
+	return c.dtype
+}
+
+func (c column) stringSize() jinja.Int {
+	if size, ok := c.size.(jinja.Int); ok {
+		return size
+	}
+	return 256 // What dbt reports for text without a limit.
+}
+
+func (c column) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	switch name {
+	case "name", "column":
+		return jinja.Str(c.name), nil
+	case "quoted":
+		return jinja.Str(dag.Quote(c.name)), nil
+	case "dtype":
+		return jinja.Str(c.dtype), nil
+	case "data_type", "expanded_data_type":
+		return jinja.Str(c.dataType()), nil
+	case "char_size":
+		return c.size, nil
+	case "numeric_precision":
+		return c.precision, nil
+	case "numeric_scale":
+		return c.scale, nil
+	case "is_string", "is_number", "is_integer", "is_float", "is_numeric", "is_struct":
+		return constant(jinja.Bool(c.is(name[len("is_"):]))), nil
+	case "string_size":
+		return constant(c.stringSize()), nil
+	case "flatten":
+		return constant(jinja.NewList(c)), nil
+	case "literal":
+		return jinja.NewFunc(name, []string{"value"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			return jinja.Str("cast(" + jinja.ToString(a[0]) + " as " + c.dataType() + ")"), nil
+		}), nil
+	case "can_expand_to":
+		return jinja.NewFunc(name, []string{"other_column"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			other, ok := a[0].(column)
+			return jinja.Bool(ok && c.canExpandTo(other)), nil
+		}), nil
+	}
+	return columnClass{c.engine}.Attr(nil, name)
+}
+
+func (c column) canExpandTo(other column) bool {
+	return c.is("string") && other.is("string") && given(c.size) && (!given(other.size) || other.stringSize() > c.stringSize())
+}
+
+func stringType(engine dag.Engine, size jinja.Value) string {
+	if engine == dag.Trino {
+		return "varchar(" + text(size) + ")"
+	}
+	return "character varying(" + text(size) + ")"
+}
+
+func numericType(dtype string, precision, scale jinja.Value) string {
+	if !given(precision) || !given(scale) {
+		return dtype
+	}
+	return dtype + "(" + text(precision) + "," + text(scale) + ")"
+}
+
+// TranslateType gives the engine's name for one of dbt's portable type names, and any other unchanged.
+func TranslateType(engine dag.Engine, name string) string {
+	switch upper := strings.ToUpper(name); {
+	case engine == dag.Trino && (upper == "STRING" || upper == "TEXT"):
+		return "VARCHAR"
+	case engine == dag.Trino && upper == "FLOAT":
+		return "DOUBLE"
+	case upper == "STRING":
+		return "TEXT"
+	}
+	return name
+}
+
+// columnClass is api.Column.
+type columnClass struct{ engine dag.Engine }
+
+func (columnClass) TypeName() string { return "type" }
+
+func (c columnClass) Call(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+	a, err := args.Bind("Column", "column", "dtype", "char_size?", "numeric_precision?", "numeric_scale?")
+	if err != nil {
+		return nil, err
+	}
+	return column{c.engine, text(a[0]), text(a[1]), orNone(a[2]), orNone(a[3]), orNone(a[4])}, nil
+}
+
+func (c columnClass) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	method := func(fn func(a []jinja.Value) jinja.Value, params ...string) (jinja.Value, error) {
+		return jinja.NewFunc(name, params, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) { return fn(a), nil }), nil
+	}
+	switch name {
+	case "translate_type":
+		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(TranslateType(c.engine, text(a[0]))) }, "dtype")
+	case "string_type":
+		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(stringType(c.engine, a[0])) }, "size")
+	case "numeric_type":
+		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(numericType(text(a[0]), a[1], a[2])) }, "dtype", "precision", "scale")
+	case "create":
+		return method(func(a []jinja.Value) jinja.Value {
+			return describedColumn(c.engine, dag.TypedColumn{Name: text(a[0]), Type: TranslateType(c.engine, text(a[1]))})
+		}, "name", "label_or_dtype")
+	case "from_description":
+		return method(func(a []jinja.Value) jinja.Value {
+			return describedColumn(c.engine, dag.TypedColumn{Name: text(a[0]), Type: text(a[1])})
+		}, "name", "raw_data_type")
+	}
+	return nil, nil
+}

@@ -1,0 +1,229 @@
+package adapter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// The parts of a relation's name, as indexes.
+const (
+	database = iota
+	schema
+	identifier
+)
+
+var partNames = [...]string{"database", "schema", "identifier"}
+
+// Quoting says, for the database, the schema and the identifier, whether the project quotes it.
+type Quoting [3]bool
+
+// With is q with the entries of a quoting setting applied.
+func (q Quoting) With(setting jinja.Value) Quoting {
+	if dict, ok := setting.(*jinja.Dict); ok {
+		for i, part := range partNames {
+			if value := dict.GetStr(part); given(value) {
+				q[i] = jinja.Truth(value) && !strings.EqualFold(jinja.ToString(value), "false")
+			}
+		}
+	}
+	return q
+}
+
+// Exact is the relation that the engine takes the names to mean when they are quoted this way.
+func (q Quoting) Exact(engine dag.Engine, names dag.Relation) dag.Relation {
+	for i, part := range [...]*string{&names.Database, &names.Schema, &names.Name} {
+		switch {
+		case !q[i] && len(*part) > 2 && strings.HasPrefix(*part, `"`) && strings.HasSuffix(*part, `"`):
+			*part = strings.ReplaceAll((*part)[1:len(*part)-1], `""`, `"`)
+		case engine == dag.Trino || engine == dag.Postgres && !q[i]:
+			*part = strings.ToLower(*part)
+		}
+	}
+	return names
+}
+
+// Relation is what ref, source and this give. It is immutable.
+type Relation struct {
+	parts  [3]string
+	hidden [3]bool
+	quoted Quoting
+	// Type is "table", "view", "materialized_view", "cte" or empty.
+	Type string
+	// From, if set, is printed in place of the name: a filtered subquery, a fixture or a file.
+	From string
+}
+
+// NewRelation makes the relation with these names.
+func NewRelation(names dag.Relation, quoted Quoting) Relation {
+	return Relation{parts: [3]string{names.Database, names.Schema, names.Name}, quoted: quoted}
+}
+
+// TypeName implements jinja.Value.
+func (Relation) TypeName() string { return "Relation" }
+
+func (r Relation) String() string {
+	if r.From != "" {
+		return r.From
+	}
+	return r.name()
+}
+
+// Repr implements jinja.Reprer.
+func (r Relation) Repr() string { return "<Relation " + r.name() + ">" }
+
+// HashKey implements jinja.Hasher.
+func (r Relation) HashKey() string { return r.name() }
+
+// Truth implements jinja.Truther.
+func (Relation) Truth() bool { return true }
+
+// Equal implements jinja.Equaler.
+func (r Relation) Equal(other jinja.Value) bool {
+	o, ok := other.(Relation)
+	return ok && o.parts == r.parts
+}
+
+func (r Relation) names() dag.Relation {
+	return dag.Relation{Database: r.parts[database], Schema: r.parts[schema], Name: r.parts[identifier]}
+}
+
+func (r Relation) name() string {
+	parts := make([]string, 0, 3)
+	for i, part := range r.parts {
+		if part == "" || r.hidden[i] {
+			continue
+		}
+		if r.quoted[i] {
+			part = dag.Quote(part)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ".")
+}
+
+// AsDict makes the relation a mapping, which is how packages tell one from a string.
+func (r Relation) AsDict() *jinja.Dict {
+	metadata, dict := jinja.NewDict(), jinja.NewDict()
+	metadata.SetStr("type", jinja.Str("Relation"))
+	dict.SetStr("metadata", metadata)
+	for i, part := range partNames {
+		dict.SetStr(part, optional(r.parts[i]))
+	}
+	dict.SetStr("type", optional(r.Type))
+	return dict
+}
+
+// Attr implements jinja.AttrGetter.
+func (r Relation) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if i := slices.Index(partNames[:], name); i >= 0 {
+		return optional(r.parts[i]), nil
+	}
+	switch name {
+	case "name", "table":
+		return optional(r.parts[identifier]), nil
+	case "is_table", "is_view", "is_cte", "is_materialized_view":
+		return jinja.Bool("is_"+r.Type == name), nil
+	case "path":
+		return r.AsDict(), nil
+	case "quote_policy":
+		return policy(r.quoted), nil
+	case "include_policy":
+		return policy([3]bool{!r.hidden[0], !r.hidden[1], !r.hidden[2]}), nil
+	case "render":
+		if r.Type == "cte" || !strings.HasPrefix(r.From, "(") {
+			return constant(jinja.Str(r.String())), nil
+		}
+		return constant(jinja.Str(r.name())), nil
+	case "without_identifier":
+		r.parts[identifier], r.From = "", ""
+		return constant(r), nil
+	case "information_schema":
+		return jinja.NewFunc(name, []string{"view_name?"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			return NewRelation(dag.Relation{Database: r.parts[database], Schema: "information_schema", Name: text(a[0])}, Quoting{r.quoted[database]}), nil
+		}), nil
+	case "include", "quote", "replace_path", "matches":
+		return jinja.NewFunc(name, []string{"database?", "schema?", "identifier?"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			return r.perPart(name, a), nil
+		}), nil
+	case "incorporate":
+		return jinja.Func(func(_ *jinja.State, args jinja.Args) (jinja.Value, error) { return r.incorporate(args.Keywords) }), nil
+	}
+	return relationClass{r.quoted}.Attr(nil, name)
+}
+
+// perPart serves the methods that take one argument for each part of the name.
+func (r Relation) perPart(method string, args []jinja.Value) jinja.Value {
+	matches := true
+	for i, arg := range args {
+		switch {
+		case method == "replace_path" && arg != nil:
+			r.parts[i], r.From = text(arg), ""
+		case !given(arg):
+		case method == "include":
+			if r.hidden[i] = !jinja.Truth(arg); r.hidden[i] && r.Type != "cte" {
+				r.From = ""
+			}
+		case method == "quote":
+			r.quoted[i] = jinja.Truth(arg)
+		default:
+			matches = matches && strings.EqualFold(r.parts[i], text(arg))
+		}
+	}
+	if method == "matches" {
+		return jinja.Bool(matches)
+	}
+	return r
+}
+
+func (r Relation) incorporate(changes []jinja.Keyword) (jinja.Value, error) {
+	for _, change := range changes {
+		method := map[string]string{"path": "replace_path", "quote_policy": "quote", "include_policy": "include"}[change.Name]
+		dict, isDict := change.Value.(*jinja.Dict)
+		switch {
+		case change.Name == "type":
+			r.Type = text(change.Value)
+		case method != "" && isDict:
+			r = r.perPart(method, []jinja.Value{dict.GetStr("database"), dict.GetStr("schema"), dict.GetStr("identifier")}).(Relation)
+		case method != "" && given(change.Value):
+			return nil, fmt.Errorf("%s must be a dict, not %s", change.Name, change.Value.TypeName())
+		}
+	}
+	return r, nil
+}
+
+func policy(parts [3]bool) *jinja.Dict {
+	dict := jinja.NewDict()
+	for i, part := range partNames {
+		dict.SetStr(part, jinja.Bool(parts[i]))
+	}
+	return dict
+}
+
+// relationClass is api.Relation.
+type relationClass struct{ quoted Quoting }
+
+func (relationClass) TypeName() string { return "type" }
+
+func (c relationClass) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	switch name {
+	case "create":
+		params := []string{"database?", "schema?", "identifier?", "type?", "quote_policy?", "include_policy?"}
+		return jinja.NewFunc(name, params, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			r := Relation{parts: [3]string{text(a[0]), text(a[1]), text(a[2])}, quoted: c.quoted.With(a[4]), Type: text(a[3])}
+			return r.incorporate([]jinja.Keyword{{Name: "include_policy", Value: a[5]}})
+		}), nil
+	case "add_ephemeral_prefix":
+		return jinja.NewFunc(name, []string{"name"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			return jinja.Str(dag.InlineName(&dag.Model{Name: text(a[0])})), nil
+		}), nil
+	case "Table", "View", "CTE", "External":
+		return jinja.Str(strings.ToLower(name)), nil
+	case "MaterializedView":
+		return jinja.Str(dag.MaterializedView), nil
+	}
+	return nil, nil
+}

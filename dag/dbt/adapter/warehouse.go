@@ -1,0 +1,246 @@
+package adapter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+	"orchestrator/dag/sqltext"
+)
+
+type method func(ctx context.Context, args []jinja.Value) (jinja.Value, error)
+
+// method finds one that needs the warehouse, with its parameters and what it gives while the project loads.
+func (a Adapter) method(name string) (fn method, params []string, unconnected jinja.Value) {
+	one, two := []string{"relation"}, []string{"from_relation", "to_relation"}
+	switch name {
+	case "execute", "add_query":
+		return a.execute, []string{"sql", "auto_begin?", "fetch?", "limit?"}, jinja.Tuple{Response{}, &table{log: a.Log}}
+	case "get_relation":
+		return a.getRelation, []string{"database", "schema", "identifier"}, jinja.None
+	case "load_relation":
+		return a.onRelations(a.loadRelation), one, jinja.None
+	case "already_exists":
+		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+			found, err := a.getRelation(ctx, []jinja.Value{nil, args[0], args[1]})
+			return jinja.Bool(given(found)), err
+		}, []string{"schema", "name"}, jinja.Bool(false)
+	case "get_columns_in_relation":
+		return a.onRelations(func(ctx context.Context, r []Relation) (jinja.Value, error) {
+			columns, err := a.columns(ctx, r[0])
+			return columnList(a.Engine, columns), err
+		}), one, jinja.NewList()
+	case "get_column_schema_from_query":
+		return a.describe, []string{"sql"}, jinja.NewList()
+	case "get_missing_columns":
+		return a.onRelations(a.missingColumns), two, jinja.NewList()
+	case "expand_target_column_types":
+		return a.onRelations(a.expandColumns), two, jinja.None
+	case "list_schemas":
+		return a.listSchemas, []string{"database"}, jinja.NewList()
+	case "check_schema_exists":
+		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+			schemas, err := a.schemas(ctx, text(args[0]))
+			return jinja.Bool(indexOf(schemas, args[1]) >= 0), err
+		}, []string{"database", "schema"}, jinja.Bool(false)
+	case "list_relations_without_caching":
+		return a.onRelations(a.listRelations), []string{"schema_relation"}, jinja.NewList()
+	case "list_relations":
+		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+			return a.listRelations(ctx, []Relation{{parts: [3]string{text(args[0]), text(args[1])}, quoted: a.Quoting}})
+		}, []string{"database", "schema"}, jinja.NewList()
+	case "rename_relation":
+		return a.onRelations(a.change(name)), two, jinja.None
+	case "create_schema", "drop_schema", "drop_relation", "truncate_relation":
+		return a.onRelations(a.change(name)), one, jinja.None
+	}
+	return nil, nil, nil
+}
+
+func (a Adapter) onRelations(fn func(context.Context, []Relation) (jinja.Value, error)) method {
+	return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+		relations := make([]Relation, len(args))
+		for i, arg := range args {
+			var ok bool
+			if relations[i], ok = arg.(Relation); !ok {
+				return nil, fmt.Errorf("want a relation, from ref, source, this or api.Relation.create, not %s", jinja.Repr(arg))
+			}
+		}
+		return fn(ctx, relations)
+	}
+}
+
+func (a Adapter) exact(r Relation) dag.Relation {
+	exact := r.quoted.Exact(a.Engine, r.names())
+	if exact.Schema != "" {
+		exact.Database = a.Database(exact.Database)
+	}
+	return exact
+}
+
+func (a Adapter) execute(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+	sql := text(args[0])
+	if sqltext.Blank(sql) {
+		return jinja.Tuple{Response{Message: "OK"}, &table{log: a.Log}}, nil
+	}
+	rows, err := a.Session.Query(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	response := Response{Rows: max(rows.Affected, int64(len(rows.Values)))}
+	for token := range sqltext.Tokens(sql) {
+		response.Code = strings.ToUpper(token.Text)
+		break
+	}
+	response.Message = response.Code + " " + strconv.FormatInt(response.Rows, 10)
+	return jinja.Tuple{response, newTable(rows, a.Log)}, nil
+}
+
+func (a Adapter) getRelation(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+	if !given(args[1]) || !given(args[2]) {
+		return jinja.None, nil
+	}
+	return a.loadRelation(ctx, []Relation{{parts: [3]string{text(args[0]), text(args[1]), text(args[2])}, quoted: a.Quoting}})
+}
+
+func (a Adapter) loadRelation(ctx context.Context, r []Relation) (jinja.Value, error) {
+	found, err := a.Session.Relation(ctx, a.exact(r[0]))
+	if found == nil {
+		return jinja.None, err
+	}
+	return existing(*found), err
+}
+
+func existing(found dag.Existing) Relation {
+	r := NewRelation(found.Relation, Quoting{true, true, true})
+	r.Type = string(found.Kind)
+	return r
+}
+
+func (a Adapter) listRelations(ctx context.Context, r []Relation) (jinja.Value, error) {
+	found, err := a.Session.Relations(ctx, a.exact(r[0]).Named(""))
+	list := jinja.NewList()
+	for _, relation := range found {
+		list.Items = append(list.Items, existing(relation))
+	}
+	return list, err
+}
+
+func (a Adapter) listSchemas(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+	schemas, err := a.schemas(ctx, text(args[0]))
+	return jinja.NewList(schemas...), err
+}
+
+func (a Adapter) schemas(ctx context.Context, catalog string) ([]jinja.Value, error) {
+	catalog = a.Database(strings.Trim(catalog, `"`))
+	query := "select nspname from pg_namespace"
+	if a.Engine == dag.Trino {
+		query = "select schema_name from " + dag.Quote(catalog) + ".information_schema.schemata"
+	} else if a.Engine == dag.DuckDB {
+		query = "select schema_name from information_schema.schemata where lower(catalog_name) = lower(" + dag.Literal(catalog) + ")"
+	}
+	rows, err := a.Session.Query(ctx, query+" order by 1")
+	if err != nil {
+		return nil, err
+	}
+	return newTable(rows, a.Log).column(0).values, nil
+}
+
+// columns is empty for a relation that does not exist.
+func (a Adapter) columns(ctx context.Context, r Relation) ([]dag.TypedColumn, error) {
+	if r.parts[schema] == "" && r.Type != "cte" {
+		return a.temporaryColumns(ctx, r)
+	}
+	found, err := a.Session.Relation(ctx, a.exact(r))
+	if found == nil {
+		return nil, err
+	}
+	return found.Columns, err
+}
+
+// temporaryColumns looks before it reads, since a failed statement would end the transaction.
+func (a Adapter) temporaryColumns(ctx context.Context, r Relation) ([]dag.TypedColumn, error) {
+	name := a.exact(r).Name
+	rows, err := a.Session.Query(ctx, "select 1 from information_schema.tables where table_name = "+dag.Literal(name))
+	if err != nil || len(rows.Values) == 0 {
+		return nil, err
+	}
+	return a.Session.Describe(ctx, "select * from "+dag.Quote(name))
+}
+
+func (a Adapter) describe(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
+	query, err := sqltext.Single(dag.NameSubqueries(text(args[0])))
+	if err != nil {
+		return nil, err
+	}
+	columns, err := a.Session.Describe(ctx, query)
+	return columnList(a.Engine, columns), err
+}
+
+func (a Adapter) bothColumns(ctx context.Context, r []Relation) (from, to []dag.TypedColumn, err error) {
+	if from, err = a.columns(ctx, r[0]); err == nil {
+		to, err = a.columns(ctx, r[1])
+	}
+	return from, to, err
+}
+
+func (a Adapter) missingColumns(ctx context.Context, r []Relation) (jinja.Value, error) {
+	from, to, err := a.bothColumns(ctx, r)
+	return columnList(a.Engine, slices.DeleteFunc(slices.Clone(from), func(c dag.TypedColumn) bool {
+		return slices.ContainsFunc(to, func(other dag.TypedColumn) bool { return other.Name == c.Name })
+	})), err
+}
+
+func (a Adapter) expandColumns(ctx context.Context, r []Relation) (jinja.Value, error) {
+	from, to, err := a.bothColumns(ctx, r)
+	for _, narrow := range to {
+		i := slices.IndexFunc(from, func(c dag.TypedColumn) bool { return c.Name == narrow.Name })
+		if err == nil && i >= 0 && describedColumn(a.Engine, narrow).canExpandTo(describedColumn(a.Engine, from[i])) {
+			_, err = a.Session.Query(ctx, fmt.Sprintf("alter table %s alter column %s set data type %s", a.exact(r[1]).SQL(), dag.Quote(narrow.Name), from[i].Type))
+		}
+	}
+	return nil, err
+}
+
+// change runs the statement behind one of the methods that create, drop, empty or rename.
+func (a Adapter) change(method string) func(context.Context, []Relation) (jinja.Value, error) {
+	return func(ctx context.Context, r []Relation) (jinja.Value, error) {
+		target, cascade := a.exact(r[0]), " cascade"
+		kind := strings.ReplaceAll(cmp.Or(r[0].Type, "table"), "_", " ")
+		var sql string
+		switch method {
+		case "create_schema":
+			sql = "create schema if not exists " + a.schemaName(target)
+		case "drop_schema":
+			sql = "drop schema if exists " + a.schemaName(target) + cascade
+		case "truncate_relation":
+			if sql = "truncate table " + target.SQL(); a.Engine == dag.Trino {
+				sql = "delete from " + target.SQL()
+			}
+		case "rename_relation":
+			to := a.exact(r[1])
+			if a.Engine != dag.Trino {
+				to = dag.Relation{Name: to.Name}
+			}
+			sql = "alter " + kind + " " + target.SQL() + " rename to " + to.SQL()
+		case "drop_relation":
+			if sql = "drop " + kind + " if exists " + target.SQL(); a.Engine != dag.Trino {
+				sql += cascade
+			}
+		}
+		_, err := a.Session.Query(ctx, sql)
+		return nil, err
+	}
+}
+
+func (a Adapter) schemaName(r dag.Relation) string {
+	if a.Engine == dag.Postgres {
+		return dag.Quote(r.Schema)
+	}
+	return r.Named("").SQL()
+}

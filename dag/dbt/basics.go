@@ -1,0 +1,235 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/python"
+	"orchestrator/dag/jinja"
+)
+
+// dbtVersion is the release of dbt whose behaviour is followed, which packages ask for.
+const dbtVersion = "1.11.7"
+
+// basics supplies the names that every template has, those in YAML files included.
+type basics struct {
+	project *Project
+	vars    map[string]jinja.Value
+	// target is nil until the profile is read, and doc outside property files.
+	target, doc jinja.Value
+	// secrets allows variables with secretPrefix.
+	secrets bool
+	// environment overrides the process's.
+	environment jinja.Value
+	// invocation is nil while the project loads.
+	invocation *dag.Invocation
+}
+
+// Resolve implements jinja.Resolver.
+func (b *basics) Resolve(_ *jinja.State, name string) (jinja.Value, error) {
+	if value := b.steady(name); value != nil {
+		return value, nil
+	}
+	return b.changing(name), nil
+}
+
+// steady gives the names that mean the same while the project loads and when it runs.
+func (b *basics) steady(name string) jinja.Value {
+	switch name {
+	case "var":
+		return varFunction{b.vars, nil}
+	case "env_var":
+		return jinja.NewFunc(name, []string{"var", "default?"}, b.envVar)
+	case "target":
+		return b.target
+	case "doc":
+		return b.doc
+	case "dbt_version":
+		return jinja.Str(dbtVersion)
+	case "project_name":
+		return jinja.Str(b.project.name)
+	}
+	return helper(name)
+}
+
+func (b *basics) changing(name string) jinja.Value {
+	run := b.invocation
+	switch name {
+	case "modules":
+		return python.Modules()
+	case "flags":
+		return b.flags(strings.ToUpper)
+	case "invocation_args_dict":
+		return b.flags(strings.ToLower)
+	case "run_started_at":
+		if run == nil {
+			return python.Aware(time.Now().UTC())
+		}
+		return python.Aware(run.Time.UTC())
+	case "invocation_id":
+		return jinja.Str(cmp.Or(run, &dag.Invocation{}).ID)
+	case "thread_id":
+		return jinja.Str("MainThread")
+	case "dbt_metadata_envs":
+		found := jinja.NewDict()
+		for _, variable := range os.Environ() {
+			if entry, ok := strings.CutPrefix(variable, "DBT_ENV_CUSTOM_ENV_"); ok {
+				key, value, _ := strings.Cut(entry, "=")
+				found.SetStr(key, jinja.Str(value))
+			}
+		}
+		return found
+	case "log", "print":
+		return jinja.NewFunc(name, []string{"msg", "info?"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) {
+			level := slog.LevelDebug
+			if name == "print" || jinja.Truth(a[1]) {
+				level = slog.LevelInfo
+			}
+			b.log().Log(s.Context(), level, jinja.ToString(a[0]))
+			return jinja.Str(""), nil
+		})
+	}
+	return nil
+}
+
+// log discards what is printed while the project loads: the render for the run prints it again.
+func (b *basics) log() *slog.Logger {
+	if b.invocation == nil || b.invocation.Log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return b.invocation.Log
+}
+
+func (b *basics) flags(spell func(string) string) *jinja.Dict {
+	folder, flags := &b.project.folder, jinja.NewDict()
+	all := dict("store_failures", false, "fail_fast", false, "warn_error", false, "debug", false)
+	if declared, ok := b.project.file.get("flags").raw().(*jinja.Dict); ok {
+		all.Update(declared)
+	}
+	all.Update(dict("which", folder.Command, "full_refresh", folder.FullRefresh, "empty", folder.Empty,
+		"vars", folder.Vars, "target", optional(folder.Target), "project_dir", folder.Dir, "profiles_dir", folder.ProfilesDir))
+	for key, value := range all.All() {
+		flags.SetStr(spell(text(key)), value)
+	}
+	return flags
+}
+
+func (b *basics) envVar(_ *jinja.State, args []jinja.Value) (jinja.Value, error) {
+	name := text(args[0])
+	if strings.HasPrefix(name, secretPrefix) && !b.secrets {
+		return nil, dag.Errorf(dag.Pos{}, "the secret %s can be read only in profiles.yml and packages.yml", name).
+			WithHint("to use a variable in SQL, name it without %s", secretPrefix)
+	}
+	if value := field(b.environment, name); value != nil {
+		return value, nil
+	}
+	if value, set := os.LookupEnv(name); set {
+		return jinja.Str(value), nil
+	}
+	if args[1] == nil {
+		return nil, dag.Errorf(dag.Pos{}, "the environment variable %s is not set", name).WithHint("set it, or give env_var a default")
+	}
+	return args[1], nil
+}
+
+// varFunction is var. In a node's render, unlike in YAML, a text is itself rendered.
+type varFunction struct {
+	vars   map[string]jinja.Value
+	render *render
+}
+
+func (varFunction) TypeName() string { return "function" }
+
+func (v varFunction) Call(s *jinja.State, args jinja.Args) (jinja.Value, error) {
+	a, err := args.Bind("var", "var_name", "default?")
+	if err != nil {
+		return nil, err
+	}
+	name := text(a[0])
+	switch value := v.vars[name]; {
+	case value != nil && v.render != nil && value.TypeName() == "str":
+		return v.render.renderText(s, text(value))
+	case value != nil:
+		return jinja.DeepCopy(value), nil
+	case a[1] != nil:
+		return a[1], nil
+	case v.render != nil && v.render.found != nil:
+		v.render.changes()
+		return jinja.None, nil
+	}
+	return nil, dag.Errorf(dag.Pos{}, "the var %q is not set", name).WithHint("set it with --vars or under vars:, or give var a default")
+}
+
+func (v varFunction) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if name != "has_var" {
+		return nil, nil
+	}
+	return jinja.NewFunc(name, []string{"var_name"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+		return jinja.Bool(v.vars[text(a[0])] != nil), nil
+	}), nil
+}
+
+func isTemplated(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
+}
+
+// renderNative renders a value from YAML, in which as_bool and its like convert.
+func renderNative(ctx context.Context, source string, names jinja.Resolver, lenient bool) (jinja.Value, error) {
+	if !isTemplated(source) {
+		return jinja.Str(source), nil
+	}
+	template, err := jinja.Parse("", source)
+	if err != nil {
+		return nil, err
+	}
+	value, err := template.RenderValue(ctx, jinja.Options{Globals: names, Host: names, Filters: yamlFilters, Lenient: lenient})
+	if err != nil {
+		return nil, err
+	}
+	return value, jinja.CheckTree(value)
+}
+
+// dbt's filters convert in YAML values, and change nothing in SQL.
+var (
+	yamlFilters = map[string]jinja.Func{"as_text": asText, "as_bool": asBool, "as_number": asNumber, "as_native": asNative, "is_list": isList}
+	sqlFilters  = map[string]jinja.Func{"as_text": same, "as_bool": same, "as_number": same, "as_native": same, "is_list": isList}
+)
+
+func same(_ *jinja.State, args jinja.Args) (jinja.Value, error) { return args.Positional[0], nil }
+
+func isList(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+	return jinja.Bool(args.Positional[0].TypeName() == "list"), nil
+}
+
+func asText(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+	return jinja.Str(jinja.ToString(args.Positional[0])), nil
+}
+
+func asNative(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+	if value, err := jinja.ParseLiteral(jinja.ToString(args.Positional[0])); err == nil {
+		return value, nil
+	}
+	return args.Positional[0], nil
+}
+
+func asBool(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+	switch word := strings.ToLower(text(args.Positional[0])); word {
+	case "true", "false":
+		return jinja.Bool(word == "true"), nil
+	}
+	return nil, fmt.Errorf("as_bool: %s is neither true nor false", jinja.Repr(args.Positional[0]))
+}
+
+func asNumber(s *jinja.State, args jinja.Args) (jinja.Value, error) {
+	value, _ := asNative(s, args)
+	if name := value.TypeName(); name != "int" && name != "float" {
+		return nil, fmt.Errorf("as_number: %s is not a number", jinja.Repr(value))
+	}
+	return value, nil
+}

@@ -1,0 +1,255 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/jinja"
+)
+
+// kinds are the values of materialized.
+var kinds = map[string]dag.Kind{
+	"view": dag.View, "table": dag.Table, "incremental": dag.Incremental, "ephemeral": dag.Ephemeral,
+	"materialized_view": dag.MaterializedView, "daily_snapshot": dag.DailySnapshot, "aggregate": dag.Aggregate,
+	"snapshot": dag.Snapshot, "seed": dag.Seed, "test": dag.Test,
+}
+
+// Lists of settings, with a space around each.
+const (
+	// ownKeys are read in this package, or say nothing about how a node is built.
+	ownKeys = " enabled materialized tags meta docs alias schema database target_schema target_database quoting group access" +
+		" pre_hook post_hook sql_header persist_docs contract depends_on severity warn_if error_if fail_calc limit where" +
+		" store_failures store_failures_as freshness packages static_analysis "
+	// inertKeys belong to dbt or its adapters, and have no effect here.
+	inertKeys = " on_configuration_change transient secure copy_grants query_tag snowflake_warehouse automatic_clustering tmp_relation_type" +
+		" target_lag bind backup sort_type auto_refresh labels kms_key_name hours_to_expiration require_partition_filter" +
+		" partition_expiration_days partitions grant_access_to file_format location_root tblproperties liquid_clustered_by buckets" +
+		" clustered_by properties on_table_exists view_security views_enabled location format options partitioned_by sorted_by "
+)
+
+func knownKeys() []string { return append(strings.Fields(ownKeys+inertKeys), dag.ConfigKeys()...) }
+
+// appliesTo reports whether a shared setting means anything for a kind. Projects set many for whole
+// folders, and may use such a name for a setting of their own.
+func appliesTo(key string, kind dag.Kind) bool {
+	switch key {
+	case "incremental_strategy", "merge_update_columns", "merge_exclude_columns", "incremental_predicates", "update_partition_filter",
+		"batch_size", "begin", "concurrent_batches":
+		return kind == dag.Incremental
+	case "unique_key", "on_schema_change", "lookback":
+		return kind.KeepsState()
+	case "strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names":
+		return kind == dag.Snapshot
+	case "group_by", "watermark", "measures", "append_only":
+		return kind == dag.Aggregate
+	case "delimiter", "quote_columns", "column_types", "csv":
+		return kind == dag.Seed
+	}
+	return true
+}
+
+// configure turns an enabled node's settings into its model's.
+func (m *manifest) configure(ctx context.Context, n *node) {
+	for _, tag := range texts(n.settings.get("tags")) {
+		if !slices.Contains(n.Tags, tag) {
+			n.Tags = append(n.Tags, tag)
+		}
+	}
+	n.Attribute = n.attribute
+	switch m.setKind(n); n.Kind {
+	case dag.NoOp, dag.UnitTest:
+		return
+	case dag.External:
+		m.apply(n, n.settings.find("event_time"))
+		return
+	case dag.Test:
+		m.configureTest(n)
+	default:
+		m.configureRelation(ctx, n)
+	}
+	for _, s := range n.settings {
+		m.apply(n, s)
+	}
+	if n.Kind == dag.Incremental && n.Config.Strategy == "" && slices.Contains([]dag.Engine{"snowflake", "bigquery", "databricks"}, m.writtenFor()) {
+		n.Config.Strategy = dag.Merge // The default of those adapters.
+	}
+	if depends := n.settings.find("depends_on"); depends.value != nil {
+		for _, item := range listOf(depends.value) {
+			if name, ok := item.(jinja.Str); ok { // Anything else came from ref, which has made its edge.
+				n.Refs = append(n.Refs, dag.Ref{Name: string(name), Pos: depends.pos})
+			}
+		}
+	}
+}
+
+func (m *manifest) setKind(n *node) {
+	materialized := n.settings.find("materialized")
+	name := cmp.Or(strings.TrimSpace(text(materialized.value)), "view")
+	switch n.Resource {
+	case dag.ResourceModel:
+	case dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceTest:
+		if _, custom := m.materializations[name]; !custom || materialized.value == nil {
+			name = string(n.Resource)
+		}
+	case dag.ResourceSource:
+		n.Kind = dag.External
+		return
+	case dag.ResourceUnitTest:
+		n.Kind = dag.UnitTest
+		return
+	default:
+		n.Kind = dag.NoOp
+		return
+	}
+	pos := cmp.Or(materialized.pos, n.Pos)
+	n.Kind = cmp.Or(kinds[string(n.Resource)], kinds[name])
+	if defined, custom := m.materializations[name]; custom {
+		n.unsupported(pos, "%s uses the materialization %q defined in %s, and custom materializations are not supported", n.Name, name, defined).
+			WithHint("use a built-in one, with hooks for the rest")
+	} else if n.Kind == "" || n.Resource == dag.ResourceModel && (n.Kind == dag.Seed || n.Kind == dag.Test) {
+		names := strings.Fields("view table incremental ephemeral materialized_view daily_snapshot aggregate snapshot")
+		n.unsupported(pos, "%s is materialized as %q, which is not supported", n.Name, name).
+			WithHint("use one of %s", strings.Join(names, ", ")).Suggesting(name, names)
+		n.Kind = ""
+	}
+	n.Kind = cmp.Or(n.Kind, dag.Table)
+}
+
+// unsupported makes the node fail when it is built, for the first reason given.
+func (n *node) unsupported(pos dag.Pos, format string, args ...any) *dag.Diagnostic {
+	problem := dag.Errorf(pos, format, args...)
+	n.Unsupported = cmp.Or(n.Unsupported, problem)
+	return problem
+}
+
+// apply hands one setting to the decoder that both languages share.
+func (m *manifest) apply(n *node, s setting) {
+	word := " " + s.key + " "
+	if !given(s.value) || strings.Contains(ownKeys, word) || !appliesTo(s.key, n.Kind) {
+		return
+	}
+	known, err := n.Configure(s.key, toPlain(s.value))
+	switch {
+	case err != nil && (s.key == "incremental_strategy" || s.key == "strategy"):
+		n.unsupported(s.pos, "%s of %s is not supported: %v", s.key, n.Name, err)
+	case err != nil && slices.Contains([]string{"partition_by", "cluster_by", "sort", "dist"}, s.key):
+		n.Config.Notes = append(n.Config.Notes, fmt.Sprintf("%s has no effect here in this form: %v", s.key, err))
+	case err != nil:
+		m.errorf(s.pos, "%s: %v", s.key, err)
+	case !known:
+		n.Config.Notes = append(n.Config.Notes, s.key+" has no effect here")
+		if !strings.Contains(inertKeys, word) {
+			m.warnOfTypo(s)
+		}
+	}
+}
+
+func (m *manifest) warnOfTypo(s setting) {
+	near, seen := m.nearKeys.Load(s.key)
+	if !seen {
+		near = dag.Nearest(s.key, knownKeys())
+		m.nearKeys.Store(s.key, near)
+	}
+	if near != "" && !strings.Contains(inertKeys, fmt.Sprint(" ", near, " ")) {
+		m.warnf(s.pos, "unknown setting %q has no effect", s.key).WithHint("did you mean %q? Settings of your own belong under meta", near)
+	}
+}
+
+func (m *manifest) configureRelation(ctx context.Context, n *node) {
+	n.Pre = m.nodeHooks(ctx, n, n.settings.find("pre_hook"))
+	n.Post = m.nodeHooks(ctx, n, n.settings.find("post_hook"))
+	if header := n.settings.find("sql_header"); text(header.value) != "" {
+		n.Pre = append(n.Pre, m.nodeHooks(ctx, n, header)...)
+	}
+	persist, contract := n.settings.get("persist_docs"), n.settings.get("contract")
+	for _, key := range [...]string{"persist_docs", "contract"} {
+		if s := n.settings.find(key); given(s.value) && s.value.TypeName() != "dict" {
+			m.errorf(s.pos, "%s: want a mapping, not %s", key, jinja.Repr(s.value)).
+				WithHint("write persist_docs: {relation: true, columns: true} or contract: {enforced: true}")
+		}
+	}
+	n.Config.CommentRelation, n.Config.CommentColumns = isOn(field(persist, "relation")), isOn(field(persist, "columns"))
+	if n.Config.Contract = isOn(field(contract, "enforced")) && n.Resource == dag.ResourceModel && n.Kind != dag.Ephemeral; !n.Config.Contract {
+		return
+	}
+	if len(n.Columns) == 0 {
+		n.unsupported(n.Pos, "%s has an enforced contract but no columns", n.Name).WithHint("list them, each with a data_type, in a property file")
+	}
+	for i, c := range n.Columns {
+		if c.Type == "" {
+			n.unsupported(n.patch.pos, "%s has an enforced contract, but its column %s has no data_type", n.Name, c.Name)
+		}
+		if aliases := field(contract, "alias_types"); aliases == nil || isOn(aliases) {
+			n.Columns[i].Type = adapter.TranslateType(m.engine, c.Type)
+		}
+	}
+}
+
+func (m *manifest) configureTest(n *node) {
+	c := &n.Config.Test
+	c.Blocks, c.Store, n.DropIfUnresolved = true, storeKind(n.settings), true
+	c.FailCalc, c.WarnIf, c.ErrorIf = text(n.settings.get("fail_calc")), text(n.settings.get("warn_if")), text(n.settings.get("error_if"))
+	severity := n.settings.find("severity")
+	level := strings.ToLower(strings.TrimSpace(text(severity.value)))
+	if c.WarnOnly = level == "warn"; level != "" && level != "warn" && level != "error" {
+		m.errorf(severity.pos, "severity: want warn or error, not %q", level)
+	}
+	if limit := n.settings.find("limit"); given(limit.value) {
+		var err error
+		if c.Limit, err = strconv.Atoi(text(limit.value)); err != nil || c.Limit < 0 {
+			m.errorf(limit.pos, "limit: want a whole number, not %s", jinja.Repr(limit.value))
+		}
+	}
+	if as := n.settings.find("store_failures_as"); !slices.Contains([]string{"", "table", "view", "ephemeral"}, text(as.value)) {
+		m.errorf(as.pos, "store_failures_as: want table, view or ephemeral, not %s", jinja.Repr(as.value))
+	}
+}
+
+// storeKind is how a test's failing rows are kept, or empty if they are not.
+func storeKind(config settings) dag.Kind {
+	switch as := dag.Kind(text(config.get("store_failures_as"))); {
+	case as == dag.Table || as == dag.View:
+		return as
+	case as == "" && isOn(config.get("store_failures")):
+		return dag.Table
+	}
+	return ""
+}
+
+// attribute implements dag.Model.Attribute.
+func (n *node) attribute(method string) []string {
+	switch {
+	case method == "test_name" && n.test != nil:
+		return []string{n.test.name}
+	case method == "test_type" && n.test != nil:
+		return []string{"data", "generic", "schema"}
+	case method == "test_type" && n.Kind == dag.Test:
+		return []string{"data", "singular"}
+	case method == "group" && n.test != nil:
+		return n.test.subject.attribute(method)
+	case method == "access" && n.Resource == dag.ResourceModel:
+		return []string{cmp.Or(text(n.settings.get("access")), "protected")}
+	case method == "group":
+		return texts(n.settings.get("group"))
+	}
+	path, ok := strings.CutPrefix(method, "config.")
+	if !ok {
+		return nil
+	}
+	key, path, _ := strings.Cut(path, ".")
+	value := n.configValue(key)
+	for part := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
+		value = field(value, part)
+	}
+	values := texts(value)
+	if _, isBool := value.(jinja.Bool); isBool || key == "severity" {
+		values = append(values, strings.ToLower(text(value)), strings.ToUpper(text(value)))
+	}
+	return values
+}

@@ -1,0 +1,106 @@
+package dbt
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// constraint is one entry under a model's or a column's constraints.
+type constraint struct {
+	pos                        dag.Pos
+	kind, name, expression, to string
+	columns, toColumns         []string
+}
+
+func (r reader) constraints(entry yml) (constraints []constraint) {
+	for _, item := range r.items(entry.get("constraints"), false) {
+		r.check(item, " type name expression columns to to_columns warn_unenforced warn_unsupported ")
+		c := constraint{
+			pos: item.pos(), kind: r.text(item.get("type")), name: r.text(item.get("name")), expression: r.text(item.get("expression")),
+			to: unwrap(text(item.get("to").raw())), columns: texts(r.value(item.get("columns"))), toColumns: texts(r.value(item.get("to_columns"))),
+		}
+		if known := strings.Fields("not_null unique primary_key foreign_key check custom"); !slices.Contains(known, c.kind) {
+			r.errorf(c.pos, "unknown constraint type %q", c.kind).WithHint("use one of %s", strings.Join(known, ", ")).Suggesting(c.kind, known)
+		}
+		constraints = append(constraints, c)
+	}
+	return constraints
+}
+
+func constraintList(constraints []constraint) *jinja.List {
+	list := jinja.NewList()
+	for _, c := range constraints {
+		list.Items = append(list.Items, dict("type", c.kind, "name", optional(c.name), "expression", optional(c.expression),
+			"columns", c.columns, "to", optional(c.to), "to_columns", c.toColumns))
+	}
+	return list
+}
+
+// applyConstraints spells the constraints of an enforced contract as SQL. A foreign key's table becomes a parent.
+func (m *manifest) applyConstraints(ctx context.Context, n *node, index nameIndex) {
+	if n.patch == nil {
+		return
+	}
+	spell := func(c constraint) string {
+		if c.kind == "foreign_key" && c.to != "" {
+			for _, ref := range (reader{ctx: ctx, report: m.report}).refs(c.to, c.pos) {
+				target := index.find(n, ref)
+				if target != n {
+					n.Refs = append(n.Refs, ref)
+				}
+				if target != nil {
+					c.expression = target.Target.SQL() + parenthesised(c.toColumns)
+				}
+			}
+		}
+		return c.sql()
+	}
+	for i, column := range n.patch.columns {
+		for _, c := range column.constraints {
+			c.columns = nil
+			n.Columns[i].Constraints = append(n.Columns[i].Constraints, spell(c))
+		}
+	}
+	for _, c := range n.patch.constraints {
+		if c.kind != "not_null" {
+			n.Config.Constraints = append(n.Config.Constraints, spell(c))
+			continue
+		}
+		for i, column := range n.Columns {
+			if slices.Contains(c.columns, column.Name) {
+				n.Columns[i].Constraints = append(column.Constraints, "not null")
+			}
+		}
+	}
+}
+
+func (c constraint) sql() string {
+	var sql string
+	switch c.kind {
+	case "check":
+		sql = "check (" + c.expression + ")"
+	case "custom":
+		sql = c.expression
+	case "foreign_key":
+		if sql = "references " + c.expression; len(c.columns) > 0 {
+			sql = "foreign key" + parenthesised(c.columns) + " " + sql
+		}
+	default:
+		sql = strings.TrimSpace(strings.ReplaceAll(c.kind, "_", " ") + parenthesised(c.columns) + " " + c.expression)
+	}
+	if c.name != "" && c.kind != "not_null" {
+		return "constraint " + c.name + " " + sql
+	}
+	return sql
+}
+
+func parenthesised(columns []string) string {
+	if len(columns) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(columns, ", ") + ")"
+}

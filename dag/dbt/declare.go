@@ -1,0 +1,171 @@
+package dbt
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+	"orchestrator/dag/jinja"
+)
+
+// node is a dag.Model with what its templates need to be rendered.
+type node struct {
+	dag.Model
+	pkg *pkg
+	// path is the node's file, relative to the folder that gave it its role.
+	path string
+	// declared are the settings from the property file, and settings the outcome of every layer.
+	declared, settings settings
+	// patch is what a property file says of the node. It may be nil.
+	patch *patch
+	// template is the node's SQL. It is nil once fixed is set, and for a node without SQL.
+	template *jinja.Template
+	fixed    *fixedSQL
+
+	// At most one of these is set.
+	test *genericTest
+	unit *unitTest
+	// properties are those of a source, an exposure or the like, for the graph object.
+	properties *jinja.Dict
+}
+
+func newNode(f file, resource dag.Resource, name string) *node {
+	n := &node{pkg: f.pkg, path: f.path}
+	n.ID, n.Name, n.Package, n.FQN = string(resource)+"."+f.pkg.name+"."+name, name, f.pkg.name, f.fqn(name)
+	n.Resource, n.Pos = resource, dag.Pos{File: f.name}
+	n.Referable = resource == dag.ResourceModel || resource == dag.ResourceSeed || resource == dag.ResourceSnapshot
+	return n
+}
+
+// section is the key in dbt_project.yml under which the node's settings stand.
+func (n *node) section() string {
+	switch n.Resource {
+	case dag.ResourceModel:
+		return "models"
+	case dag.ResourceTest:
+		return "data_tests"
+	case dag.ResourceAnalysis:
+		return "analyses"
+	case dag.ResourceSemanticModel:
+		return "semantic-models"
+	case dag.ResourceSavedQuery:
+		return "saved-queries"
+	default:
+		return string(n.Resource) + "s"
+	}
+}
+
+func (n *node) enabled() bool {
+	enabled := n.settings.get("enabled")
+	return !given(enabled) || isOn(enabled)
+}
+
+// declare makes a node of each file, and gives it what the property files say of it.
+func (m *manifest) declare(found map[role][]file, declared properties) []*node {
+	var nodes []*node
+	for _, f := range found[modelFile] {
+		nodes = append(nodes, newNode(f, dag.ResourceModel, files.Stem(f.name)))
+	}
+	for _, f := range found[testFile] {
+		nodes = append(nodes, newNode(f, dag.ResourceTest, files.Stem(f.name)))
+	}
+	for _, f := range found[seedFile] {
+		n := newNode(f, dag.ResourceSeed, files.Stem(f.name))
+		n.Config.Seed.Path = filepath.Join(m.folder.Dir, filepath.FromSlash(f.name))
+		nodes = append(nodes, n)
+	}
+	for _, f := range found[analysisFile] {
+		n := newNode(f, dag.ResourceAnalysis, files.Stem(f.name))
+		n.FQN = slices.Insert(n.FQN, 1, "analysis")
+		nodes = append(nodes, n)
+	}
+	for _, f := range found[snapshotFile] {
+		nodes = append(nodes, m.snapshotBlocks(f)...)
+	}
+	nodes = append(nodes, declared.nodes...)
+	m.applyPatches(nodes, declared.patches)
+	return append(m.bindUnitTests(nodes), m.sourceNodes(declared.sources)...)
+}
+
+func (m *manifest) snapshotBlocks(f file) (nodes []*node) {
+	source, err := files.Read(m.folder.Dir, f.name)
+	var blocks []jinja.Block
+	if err == nil {
+		blocks, err = jinja.Blocks(f.name, source, "snapshot")
+	}
+	if m.add(dag.Pos{File: f.name}, err); err == nil && !strings.Contains(source, "endsnapshot") && strings.TrimSpace(source) != "" {
+		m.warnf(dag.Pos{File: f.name}, "the file has no snapshot block, and is left out").WithHint("wrap the query in {%% snapshot NAME %%} and {%% endsnapshot %%}")
+	}
+	for _, block := range blocks {
+		n := newNode(f, dag.ResourceSnapshot, block.Name)
+		n.FQN, n.Pos, n.Source = f.fqn(files.Stem(f.name), block.Name), dag.Pos(block.Pos), block.Body
+		if n.template, err = block.Template(); err != nil {
+			m.add(n.Pos, err)
+			n.template, _ = jinja.Parse("", "")
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}
+
+// applyPatches matches by name, in the patch's own package if that has such a node. Models, seeds and
+// snapshots share their names, so dbt lets one be described in another's section.
+func (m *manifest) applyPatches(nodes []*node, patches []*patch) {
+	byName := make(map[string][]*node, len(nodes))
+	for _, n := range nodes {
+		byName[n.Name] = append(byName[n.Name], n)
+	}
+	for _, p := range patches {
+		var matches []*node
+		for _, name := range p.fileNames() {
+			if len(matches) > 0 {
+				break
+			}
+			matches = slices.DeleteFunc(slices.Clone(byName[name]), func(n *node) bool {
+				return n.Resource != p.resource && (!n.Referable || p.resource == dag.ResourceTest || p.resource == dag.ResourceAnalysis)
+			})
+		}
+		if slices.ContainsFunc(matches, func(n *node) bool { return n.pkg == p.file.pkg }) {
+			matches = slices.DeleteFunc(matches, func(n *node) bool { return n.pkg != p.file.pkg })
+		}
+		if len(matches) == 0 && p.file.pkg == m.root {
+			m.warnOfUnmatched(p, nodes)
+		}
+		for _, n := range matches {
+			if n.patch != nil {
+				m.errorf(p.pos, "%s %s is also described in %s", n.Resource, p.name, n.patch.pos).WithHint("join the two entries")
+				continue
+			}
+			n.apply(p)
+		}
+	}
+}
+
+func (m *manifest) warnOfUnmatched(p *patch, nodes []*node) {
+	warning := m.warnf(p.pos, "there is no %s %s, so this entry and its tests are left out", p.resource, p.fileNames()[0])
+	const mostSuggestions = 20 // Each costs a look at every name.
+	if len(m.report.warnings) <= mostSuggestions {
+		names := make([]string, len(nodes))
+		for i, n := range nodes {
+			names[i] = n.Name
+		}
+		warning.Suggesting(p.name, names)
+	}
+}
+
+func (n *node) apply(p *patch) {
+	n.patch, n.declared, n.Description, n.PropertiesFile = p, p.config, p.description, p.pos.File
+	if p.version != nil {
+		n.Name, n.Version, n.Latest = p.name, text(p.version), text(p.version) == text(p.latest)
+		n.ID = string(n.Resource) + "." + n.Package + "." + n.Name + ".v" + n.Version
+		n.FQN = append(n.FQN[:len(n.FQN)-1], n.Name, "v"+n.Version)
+	}
+	if len(p.columns) > 0 {
+		n.Columns = make([]dag.Column, len(p.columns))
+	}
+	for i, c := range p.columns {
+		n.Columns[i] = dag.Column{Name: c.name, Description: c.description, Type: c.dataType}
+	}
+}

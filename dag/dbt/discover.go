@@ -1,0 +1,187 @@
+package dbt
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+)
+
+// role is what a file is to the project.
+type role int8
+
+const (
+	noRole role = iota
+	modelFile
+	seedFile
+	snapshotFile
+	analysisFile
+	testFile
+	fixtureFile
+	macroFile
+	docsFile
+	propertyFile
+)
+
+type file struct {
+	pkg *pkg
+	// name is relative to the project's folder, and path to the folder that gave the file its role.
+	name, path string
+	role       role
+}
+
+// fqn is the package, the file's folders and then the names.
+func (f file) fqn(names ...string) []string {
+	fqn := append(make([]string, 0, 2+strings.Count(f.path, "/")), f.pkg.name)
+	if dir := path.Dir(f.path); dir != "." {
+		fqn = slices.AppendSeq(fqn, strings.SplitSeq(dir, "/"))
+	}
+	return append(fqn, names...)
+}
+
+// folders are the usual folders, with the project file's keys that move them.
+var folders = [...]struct {
+	name, key, oldKey string
+	role              role
+}{
+	{"models", "model-paths", "source-paths", modelFile},
+	{"seeds", "seed-paths", "data-paths", seedFile},
+	{"snapshots", "snapshot-paths", "", snapshotFile},
+	{"analyses", "analysis-paths", "", analysisFile},
+	{"tests", "test-paths", "", testFile},
+	{"macros", "macro-paths", "", macroFile},
+	{"", "docs-paths", "", docsFile},
+}
+
+// roleOf classifies a file by its path inside a folder that has the given role.
+func roleOf(folder role, within string) role {
+	switch ext := files.Ext(within); {
+	case ext == ".md":
+		return docsFile
+	case folder == docsFile:
+	case ext == ".yml" || ext == ".yaml":
+		return propertyFile
+	case folder == testFile && strings.HasPrefix(within, "fixtures/") && (ext == ".sql" || ext == ".csv"):
+		return fixtureFile
+	case folder == testFile && strings.HasPrefix(within, "generic/") && ext == ".sql":
+		return macroFile
+	case folder == seedFile && ext == ".csv", folder != seedFile && ext == ".sql", folder == modelFile && ext == ".py":
+		return folder
+	}
+	return noRole
+}
+
+// discover lists the files of every package, by role.
+func (m *manifest) discover(r reader) map[role][]file {
+	found, seen := map[role][]file{}, map[[2]string]bool{}
+	for _, p := range m.packages {
+		var list []file
+		if p == m.root && m.folder.Plain {
+			list = m.plainFiles()
+		} else {
+			list = m.packageFiles(r, p)
+		}
+		for _, f := range list {
+			if f.role == docsFile || f.role == propertyFile { // These count once, even if the folders overlap.
+				if seen[[2]string{p.name, f.name}] {
+					continue
+				}
+				seen[[2]string{p.name, f.name}] = true
+			}
+			found[f.role] = append(found[f.role], f)
+		}
+	}
+	return found
+}
+
+func (m *manifest) packageFiles(r reader, p *pkg) (list []file) {
+	ignored := m.ignoreRules(p)
+	for _, folder := range folders {
+		dirs := strings.Fields(folder.name)
+		if moved := p.file.get(folder.key, cmp.Or(folder.oldKey, folder.key)); moved.present() {
+			dirs = texts(r.value(moved))
+		}
+		for _, dir := range dirs {
+			dir = path.Join(p.dir, strings.ReplaceAll(dir, `\`, "/"))
+			names, err := files.Walk(m.folder.Dir, dir, func(name string) bool { return name == "target" || name == "dbt_packages" })
+			m.add(dag.Pos{File: dir}, err)
+			for _, name := range names {
+				within := strings.TrimPrefix(name, dir+"/")
+				if role := roleOf(folder.role, within); role != noRole && !ignored.match(strings.TrimPrefix(name, p.dir+"/")) {
+					list = append(list, file{p, name, within, role})
+				}
+			}
+		}
+	}
+	return list
+}
+
+// plainFiles gives the usual folders their usual meanings, and takes SQL anywhere else for models.
+func (m *manifest) plainFiles() (list []file) {
+	for _, name := range m.folder.Files {
+		top, rest, nested := strings.Cut(name, "/")
+		f := file{m.root, name, name, modelFile}
+		for _, folder := range folders {
+			if nested && folder.name == top {
+				f.path, f.role = rest, folder.role
+			}
+		}
+		skipped := []string{"pipeline.yml", "pipeline.yaml", selectorsFile, profilesFile, "packages.yml", "package-lock.yml"}
+		if nested {
+			skipped = []string{"includes", "target", "dbt_packages", "node_modules"}
+		}
+		if f.role = roleOf(f.role, f.path); f.role != noRole && !slices.Contains(skipped, top) && files.Ext(name) != ".py" {
+			list = append(list, f)
+		}
+	}
+	return list
+}
+
+// ignoreRules are the lines of .dbtignore, which has the form of .gitignore.
+type ignoreRules []string
+
+func (m *manifest) ignoreRules(p *pkg) (rules ignoreRules) {
+	name := path.Join(p.dir, ".dbtignore")
+	if !files.Exists(m.folder.Dir, name) {
+		return nil
+	}
+	source, err := files.Read(m.folder.Dir, name)
+	m.add(dag.Pos{File: name}, err)
+	for line := range strings.Lines(source) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			rules = append(rules, line)
+		}
+	}
+	return rules
+}
+
+func (rules ignoreRules) match(name string) (ignored bool) {
+	for _, rule := range rules {
+		rule, keeps := strings.CutPrefix(rule, "!")
+		if !strings.Contains(strings.TrimSuffix(rule, "/"), "/") {
+			rule = "**/" + rule
+		}
+		if strings.HasSuffix(rule, "/") {
+			rule += "*"
+		}
+		if matchesStart(strings.Split(strings.TrimPrefix(rule, "/"), "/"), strings.Split(name, "/")) {
+			ignored = !keeps
+		}
+	}
+	return ignored
+}
+
+// matchesStart reports whether the pattern matches the path or a folder above it.
+func matchesStart(pattern, parts []string) bool {
+	switch {
+	case len(pattern) == 0 || len(parts) == 0:
+		return len(pattern) == 0
+	case pattern[0] == "**":
+		return matchesStart(pattern[1:], parts) || matchesStart(pattern, parts[1:])
+	}
+	ok, _ := path.Match(pattern[0], parts[0])
+	return ok && matchesStart(pattern[1:], parts[1:])
+}

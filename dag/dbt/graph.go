@@ -1,0 +1,145 @@
+package dbt
+
+import (
+	"cmp"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/python"
+	"orchestrator/dag/jinja"
+)
+
+// graph is the graph object. As in dbt, it is empty while the project loads.
+func (r *render) graph() jinja.Value {
+	if r.scope == nil {
+		return jinja.NewDict()
+	}
+	sections := map[dag.Resource]string{
+		dag.ResourceSource: "sources", dag.ResourceExposure: "exposures", dag.ResourceMetric: "metrics",
+		dag.ResourceSemanticModel: "semantic_models", dag.ResourceSavedQuery: "saved_queries", dag.ResourceUnitTest: "unit_tests",
+	}
+	graph := dict("nodes", jinja.NewDict(), "groups", jinja.DeepCopy(r.m.groups), "functions", jinja.NewDict())
+	for _, section := range sections {
+		graph.SetStr(section, jinja.NewDict())
+	}
+	for _, model := range r.scope.Graph.Models {
+		graph.GetStr(cmp.Or(sections[model.Resource], "nodes")).(*jinja.Dict).SetStr(model.ID, r.nodeValue(model))
+	}
+	return graph
+}
+
+// nodeValue is a node as templates see it. Its dict is made when it is first needed.
+type nodeValue struct {
+	r       *render
+	model   *dag.Model
+	entries *jinja.Dict
+}
+
+func (r *render) nodeValue(model *dag.Model) *nodeValue { return &nodeValue{r: r, model: model} }
+
+func (*nodeValue) TypeName() string { return "dict" }
+func (*nodeValue) Truth() bool      { return true }
+func (v *nodeValue) String() string { return jinja.Repr(v.AsDict()) }
+
+// Attr answers the commonest questions without making the dict, since templates ask them of every node.
+func (v *nodeValue) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if v.entries == nil {
+		switch name {
+		case "name":
+			return jinja.Str(v.model.Name), nil
+		case "resource_type":
+			return jinja.Str(v.model.Resource), nil
+		case "package_name":
+			return jinja.Str(v.model.Package), nil
+		case "unique_id":
+			return jinja.Str(v.model.ID), nil
+		}
+	}
+	return v.AsDict().GetStr(name), nil
+}
+
+func (v *nodeValue) AsDict() *jinja.Dict {
+	if v.entries != nil {
+		return v.entries
+	}
+	model, r := v.model, v.r
+	n := r.node
+	if model != &n.Model {
+		if n = r.m.nodes[model.ID]; n == nil { // A model of the other language.
+			n = &node{Model: *model, pkg: r.m.root, path: model.Pos.File, settings: settings{{key: "materialized", value: jinja.Str(model.Kind)}}}
+		}
+	}
+	v.entries = jinja.NewDict()
+	if n.properties != nil {
+		v.entries = jinja.DeepCopy(n.properties).(*jinja.Dict)
+	}
+	config := n.configDict()
+	v.entries.Update(dict(
+		"name", n.Name, "unique_id", n.ID, "resource_type", string(n.Resource), "package_name", n.Package, "fqn", n.FQN,
+		"path", n.path, "original_file_path", strings.TrimPrefix(n.Pos.File, n.pkg.dir+"/"), "description", n.Description,
+		"database", optional(n.Target.Database), "schema", optional(n.Target.Schema), "alias", n.Target.Name, "identifier", n.Target.Name,
+		"relation_name", optional(n.Target.SQL()), "config", config, "unrendered_config", config, "tags", config.GetStr("tags"),
+		"meta", config.GetStr("meta"), "columns", n.columnsDict(), "raw_code", n.Source, "raw_sql", n.Source, "language", "sql",
+		"checksum", dict("name", "sha256", "checksum", digest(n.Source)), "patch_path", nil, "version", nil, "latest_version", nil, "batch", nil,
+	))
+	for _, key := range [...]string{"access", "group", "docs", "contract"} {
+		v.entries.SetStr(key, cmp.Or(config.GetStr(key), jinja.Value(jinja.None)))
+	}
+	v.addEdges(n)
+	v.addParticulars(n)
+	return v.entries
+}
+
+func (v *nodeValue) addEdges(n *node) {
+	refs, sources, parents := jinja.NewList(), jinja.NewList(), jinja.NewList()
+	for _, ref := range n.Refs {
+		if ref.Source != "" {
+			sources.Items = append(sources.Items, jinja.StrList([]string{ref.Source, ref.Name}))
+		} else {
+			refs.Items = append(refs.Items, dict("name", ref.Name, "package", optional(ref.Package), "version", optional(ref.Version)))
+		}
+	}
+	for _, parent := range n.Parents {
+		parents.Items = append(parents.Items, jinja.Str(parent.ID))
+	}
+	called := jinja.NewList()
+	if n.test != nil && n.test.macro != nil {
+		called.Items = append(called.Items, jinja.Str("macro."+n.test.macro.Package+"."+n.test.macro.Name))
+	}
+	v.entries.Update(dict("refs", refs, "sources", sources, "depends_on", dict("nodes", parents, "macros", called)))
+}
+
+func (v *nodeValue) addParticulars(n *node) {
+	if p := n.patch; p != nil {
+		v.entries.Update(dict("patch_path", n.Package+"://"+strings.TrimPrefix(p.pos.File, n.pkg.dir+"/"),
+			"version", p.version, "latest_version", p.latest, "constraints", constraintList(p.constraints)))
+	}
+	if t := n.test; t != nil {
+		section := t.subject.section() + "." + cmp.Or(t.subject.SourceName, t.subject.Name)
+		v.entries.Update(dict("test_metadata", jinja.DeepCopy(t.metadata()), "column_name", optional(t.column), "attached_node", t.subject.ID, "file_key_name", section))
+	}
+	if n.SourceName != "" {
+		for _, key := range [...]string{"loader", "loaded_at_field", "loaded_at_query", "freshness", "external", "quoting"} {
+			v.entries.SetStr(key, jinja.DeepCopy(cmp.Or(n.settings.get(key), jinja.Value(jinja.None))))
+		}
+	}
+	if scope := v.r.scope; scope != nil && scope.Window != nil && n == v.r.node {
+		start, end := python.Aware(scope.Window.Start), python.Aware(scope.Window.End)
+		layout := cmp.Or(map[dag.Period]string{dag.Hour: "20060102T15", dag.Month: "200601", dag.Year: "2006"}[n.Config.Windows.Size], "20060102")
+		v.entries.SetStr("batch", dict("id", scope.Window.Start.Format(layout), "event_time_start", start, "event_time_end", end))
+		v.entries.GetStr("config").(*jinja.Dict).Update(dict("__dbt_internal_microbatch_event_time_start", start, "__dbt_internal_microbatch_event_time_end", end))
+	}
+}
+
+func (n *node) columnsDict() *jinja.Dict {
+	columns := jinja.NewDict()
+	if n.patch == nil {
+		return columns
+	}
+	for _, c := range n.patch.columns {
+		meta, tags := jinja.DeepCopy(cmp.Or(c.config.get("meta"), jinja.Value(jinja.NewDict()))), texts(c.config.get("tags"))
+		columns.SetStr(c.name, dict("name", c.name, "description", c.description, "data_type", optional(c.dataType), "quote", c.quote,
+			"meta", meta, "tags", tags, "config", dict("meta", meta, "tags", tags), "constraints", constraintList(c.constraints)))
+	}
+	return columns
+}

@@ -1,0 +1,110 @@
+package dbt
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/jinja"
+)
+
+// hookParts reads a hook: SQL, a mapping of sql and transaction, or such a mapping as JSON, which is
+// what before_begin and after_commit give.
+func hookParts(hook jinja.Value) (sql string, inTransaction bool) {
+	if written, ok := hook.(jinja.Str); ok && strings.HasPrefix(strings.TrimSpace(string(written)), `{"`) {
+		if decoded, err := fromJSON([]jinja.Value{hook}); err == nil {
+			hook = decoded
+		}
+	}
+	if mapping, ok := hook.(*jinja.Dict); ok {
+		transaction := mapping.GetStr("transaction")
+		return text(mapping.GetStr("sql")), transaction == nil || isOn(transaction)
+	}
+	return text(hook), true
+}
+
+// nodeHooks makes the hooks of one setting, and adds their refs to the node's.
+func (m *manifest) nodeHooks(ctx context.Context, n *node, s setting) (hooks []dag.Hook) {
+	for _, item := range listOf(s.value) {
+		sql, inTransaction := hookParts(item)
+		if item.TypeName() == "dict" && field(item, "sql") == nil {
+			m.errorf(s.pos, "%s: a hook that is a mapping needs sql", s.key).WithHint("quote a hook that starts with {{")
+		}
+		if isTemplated(sql) {
+			_, found := m.explore(ctx, n, func(ctx context.Context, r *render) (string, error) { return r.source(ctx, sql, s.pos) })
+			n.Refs = append(n.Refs, slices.DeleteFunc(found.refs, func(ref dag.Ref) bool { return ref.Name == n.Name && ref.Source == "" })...)
+		}
+		hooks = append(hooks, dag.Hook{Script: m.script(n, sql, s.pos), OutsideTransaction: !inTransaction, Pos: s.pos})
+	}
+	return hooks
+}
+
+func (m *manifest) script(n *node, sql string, pos dag.Pos) dag.Script {
+	return func(ctx context.Context, scope *dag.Scope) ([]string, error) {
+		statement, err := m.newRender(n, scope).source(ctx, sql, pos)
+		statement, _ = hookParts(jinja.Str(statement))
+		return []string{statement}, err
+	}
+}
+
+// runHooks lists on-run-start or on-run-end: the packages' and then the project's own.
+func (m *manifest) runHooks(r reader, key string) (hooks []dag.Hook) {
+	for _, p := range append(slices.Clone(m.packages[1:]), m.root) {
+		for _, item := range r.items(p.file.get(key), true) {
+			sql, _ := hookParts(item.raw())
+			_, err := jinja.Parse("", sql)
+			m.add(item.pos(), err)
+			n := m.operation(p, p.name+"-"+key, item.pos())
+			hooks = append(hooks, dag.Hook{Script: m.script(n, sql, n.Pos), Pos: n.Pos})
+		}
+	}
+	return hooks
+}
+
+// operation is the node under which something outside the graph is rendered. It may ref any node.
+func (m *manifest) operation(p *pkg, name string, pos dag.Pos) *node {
+	n := newNode(file{pkg: p}, resourceOperation, name)
+	n.Pos, n.Target = pos, dag.Relation{Database: m.settings.Connection.Database, Schema: m.settings.Schema, Name: name}
+	return n
+}
+
+const resourceOperation dag.Resource = "operation"
+
+// results is the results object of on-run-end.
+func (r *render) results() *jinja.List {
+	list := jinja.NewList()
+	for _, outcome := range r.scope.Results {
+		failures := jinja.Value(jinja.None)
+		if outcome.Model.IsTest() {
+			failures = jinja.Int(outcome.Failures)
+		}
+		list.Items = append(list.Items, dict(
+			"node", r.nodeValue(outcome.Model), "status", outcome.Status, "message", optional(outcome.Message), "failures", failures,
+			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", []any{},
+			"adapter_response", adapter.Response{Message: outcome.Message, Rows: outcome.Rows}.AsDict(),
+		))
+	}
+	return list
+}
+
+// schemas lists those that the run built in, alone or each with its database.
+func (r *render) schemas(withDatabase bool) *jinja.List {
+	list, seen := jinja.NewList(), map[dag.Relation]bool{}
+	for _, outcome := range r.scope.Results {
+		at := outcome.Model.Target.Named("")
+		if !withDatabase {
+			at.Database = ""
+		}
+		if seen[at] || !outcome.Model.Writes() || slices.Contains([]string{"error", "fail", "skipped"}, outcome.Status) {
+			continue
+		}
+		if seen[at] = true; withDatabase {
+			list.Items = append(list.Items, jinja.Tuple{jinja.Str(at.Database), jinja.Str(at.Schema)})
+		} else {
+			list.Items = append(list.Items, jinja.Str(at.Schema))
+		}
+	}
+	return list
+}

@@ -1,0 +1,145 @@
+package dbt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/dbt/macros"
+	"orchestrator/dag/jinja"
+)
+
+// manifest is one load of a project. It is read-only once Load returns.
+type manifest struct {
+	*Project
+	*report
+	settings dag.Settings
+	engine   dag.Engine
+	target   frozen
+	api      frozen
+	quoting  adapter.Quoting
+
+	root     *pkg
+	packages []*pkg
+	macros   *macros.Library
+	// docs is by package and name.
+	docs map[[2]string]jinja.Block
+	// materializations are the project's own, with where each is defined.
+	materializations map[string]dag.Pos
+	fixtures         []file
+	groups           *jinja.Dict
+
+	// nodes holds the enabled nodes by ID.
+	nodes map[string]*node
+	// nearKeys remembers, for each unknown setting, the known one that it may be a typo of.
+	nearKeys sync.Map
+}
+
+// Load implements dag.Project.
+func (p *Project) Load(ctx context.Context, settings dag.Settings) (dag.Contents, error) {
+	m := &manifest{
+		Project: p, report: &report{warnings: slices.Clone(p.warnings)}, settings: settings, engine: settings.Connection.Engine,
+		docs: map[[2]string]jinja.Block{}, materializations: map[string]dag.Pos{}, groups: jinja.NewDict(),
+	}
+	m.target = m.newTarget()
+	contents := dag.Contents{Package: p.name}
+	r := reader{ctx, m.report, &basics{project: p, vars: p.vars, target: m.target}}
+	if m.readPackages(r); m.failed() {
+		return contents, m.problems.Err()
+	}
+	m.api = frozen{adapter.API(m.engine, m.quoting)}
+	found := m.discover(r)
+	m.fixtures = found[fixtureFile]
+	m.readMacros(r, slices.Concat(found[macroFile], found[docsFile]))
+	nodes := m.parseAll(ctx, m.declare(found, m.readProperties(ctx, found[propertyFile])))
+	if err := ctx.Err(); err != nil {
+		return contents, err
+	}
+
+	m.nodes = make(map[string]*node, len(nodes))
+	for _, n := range nodes {
+		if n.enabled() {
+			m.nodes[n.ID] = n
+			contents.Models = append(contents.Models, &n.Model)
+		} else {
+			contents.Excluded = append(contents.Excluded, &n.Model)
+		}
+	}
+	m.link(ctx, nodes)
+	m.warnOfUnusedSettings(nodes)
+	contents.OnRunStart, contents.OnRunEnd = m.runHooks(r, "on-run-start"), m.runHooks(r, "on-run-end")
+	contents.Selectors, contents.DefaultSelector = m.readSelectors(r)
+	contents.Warnings, _ = errors.AsType[dag.Diagnostics](m.report.warnings.Err())
+	p.loaded = m
+	return contents, m.problems.Err()
+}
+
+// parseAll finds each node's settings and refs, and adds the generic tests that are declared on it.
+func (m *manifest) parseAll(ctx context.Context, nodes []*node) []*node {
+	tests := make([][]*node, len(nodes))
+	dag.Parallel(len(nodes), func(i int) {
+		if ctx.Err() == nil {
+			m.parse(ctx, nodes[i])
+			tests[i] = m.genericTests(ctx, nodes[i])
+		}
+	})
+	return append(nodes, slices.Concat(tests...)...)
+}
+
+// link does what needs every node's name and settings.
+func (m *manifest) link(ctx context.Context, nodes []*node) {
+	index := make(nameIndex, len(nodes))
+	for _, n := range nodes {
+		if n.enabled() && (n.Referable || n.SourceName != "") {
+			index[n.Name] = append(index[n.Name], n)
+		}
+	}
+	for _, n := range nodes {
+		if !n.enabled() {
+			continue
+		}
+		if n.unit != nil {
+			m.linkUnitTest(n, index)
+		}
+		if n.Config.Contract {
+			m.applyConstraints(ctx, n, index)
+		}
+		if n.Resource == dag.ResourceModel || n.Resource == dag.ResourceSnapshot {
+			m.checkAccess(n, index)
+		}
+	}
+}
+
+// nameIndex finds nodes before there is a graph.
+type nameIndex map[string][]*node
+
+// find gives nil for a ref that is unknown, and for one that several packages could answer it takes from's.
+func (index nameIndex) find(from *node, ref dag.Ref) (found *node) {
+	for _, n := range index[ref.Name] {
+		matches := n.SourceName == ref.Source && (ref.Package == "" || ref.Package == n.Package) &&
+			(ref.Version == n.Version || ref.Version == "" && n.Latest)
+		if matches && (found == nil || n.pkg == from.pkg) {
+			found = n
+		}
+	}
+	return found
+}
+
+func (m *manifest) checkAccess(n *node, index nameIndex) {
+	for _, ref := range n.Refs {
+		target := index.find(n, ref)
+		if target == nil {
+			continue
+		}
+		access, group := text(target.settings.get("access")), text(target.settings.get("group"))
+		if access == "private" && group != text(n.settings.get("group")) {
+			m.errorf(ref.Pos, "%s is private to the group %q, which %s is not in", target.Label(), group, n.Label()).
+				WithHint("put both in one group, or set access: protected")
+		} else if access != "public" && target.pkg != n.pkg && isOn(target.pkg.file.get("restrict-access").raw()) {
+			m.errorf(ref.Pos, "%s is not public, and package %s restricts access", target.Label(), target.Package)
+		}
+	}
+}

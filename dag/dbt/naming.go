@@ -1,0 +1,68 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// setTarget names the node's relation.
+func (m *manifest) setTarget(ctx context.Context, n *node) {
+	switch n.Resource {
+	case dag.ResourceSource:
+		m.nameSource(n)
+		return
+	case dag.ResourceModel, dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceTest:
+	default:
+		n.Target = dag.Relation{}
+		return
+	}
+	schema := n.settings.get("schema")
+	if n.Resource == dag.ResourceTest {
+		schema = cmp.Or(schema, jinja.Value(jinja.Str("dbt_test__audit")))
+	}
+	names := dag.Relation{
+		Database: m.generateName(ctx, n, "generate_database_name", n.settings.get("database")),
+		Schema:   m.generateName(ctx, n, "generate_schema_name", schema),
+		Name:     m.generateName(ctx, n, "generate_alias_name", n.settings.get("alias")),
+	}
+	if n.Resource == dag.ResourceSnapshot {
+		names.Database = cmp.Or(text(n.settings.get("target_database")), names.Database)
+		names.Schema = cmp.Or(text(n.settings.get("target_schema")), names.Schema)
+	}
+	if (names.Schema == "" || names.Name == "") && !m.failed() {
+		m.errorf(n.Pos, "%s has an empty schema or alias", n.Name).WithHint("check its settings, generate_schema_name and generate_alias_name")
+	}
+	n.Target = m.quoting.With(n.settings.get("quoting")).Exact(m.engine, names)
+	if strings.EqualFold(names.Database, m.settings.Connection.Database) {
+		n.Target.Database = ""
+	}
+	n.Target.Database = m.database(n.Target.Database)
+}
+
+// generateName calls one of the generate_*_name macros, unless it is dbt's own or its result is not needed.
+func (m *manifest) generateName(ctx context.Context, n *node, macro string, custom jinja.Value) string {
+	if !n.pkg.stock[macro] && (n.Resource != dag.ResourceTest || storeKind(n.settings) != "") {
+		r, fn := m.newRender(n, nil), m.macros.Find(n.Package, macro)
+		if fn.Package != n.Package {
+			r.from, r.vars = m.root, m.root.vars
+		}
+		name, err := jinja.Call(ctx, r.options(), fn, jinja.Positional(cmp.Or(custom, jinja.Value(jinja.None)), r.nodeValue(&n.Model)))
+		m.add(n.Pos, err)
+		return strings.TrimSpace(text(name))
+	}
+	switch name := strings.TrimSpace(text(custom)); {
+	case macro == "generate_schema_name" && given(custom):
+		return m.settings.Schema + "_" + name
+	case macro == "generate_schema_name":
+		return m.settings.Schema
+	case macro == "generate_database_name" || name != "":
+		return name
+	case n.Version != "":
+		return n.Name + "_v" + strings.ReplaceAll(n.Version, ".", "_")
+	}
+	return n.Name
+}

@@ -1,0 +1,247 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// properties is what property files declare.
+type properties struct {
+	patches []*patch
+	sources []*source
+	// nodes are defined by YAML alone, such as unit tests and exposures.
+	nodes  []*node
+	groups []*jinja.Dict
+}
+
+// patch describes a node that a file of its own defines, or a source's table.
+type patch struct {
+	file        file
+	pos         dag.Pos
+	resource    dag.Resource
+	name        string
+	description string
+	config      settings
+	columns     []*column
+	tests       []*testSpec
+	constraints []constraint
+	// version and latest are nil for a model without versions. definedIn is the version's file, if it is named.
+	version, latest jinja.Value
+	definedIn       string
+}
+
+type column struct {
+	name, description, dataType string
+	quote                       bool
+	config                      settings
+	tests                       []*testSpec
+	constraints                 []constraint
+}
+
+const (
+	fileKeys  = " version models seeds snapshots analyses sources macros data_tests unit_tests exposures metrics semantic_models saved_queries groups functions anchors "
+	patchKeys = " name description config columns tests data_tests constraints meta docs tags access group versions latest_version" +
+		" deprecation_date time_spine relation quote_columns "
+	columnKeys = " name description data_type tests data_tests constraints quote meta tags config granularity "
+)
+
+func (m *manifest) readProperties(ctx context.Context, found []file) (all properties) {
+	each := make([]properties, len(found))
+	dag.Parallel(len(found), func(i int) {
+		f := found[i]
+		names := &basics{project: m.Project, vars: f.pkg.vars, target: m.target, doc: m.docFunction(f.pkg)}
+		each[i] = m.readPropertyFile(reader{ctx, m.report, names}, f)
+	})
+	for _, one := range each {
+		all.patches, all.sources, all.nodes = append(all.patches, one.patches...), append(all.sources, one.sources...), append(all.nodes, one.nodes...)
+		for _, group := range one.groups {
+			m.groups.SetStr(text(group.GetStr("unique_id")), group)
+		}
+	}
+	return all
+}
+
+func (m *manifest) readPropertyFile(r reader, f file) (found properties) {
+	root := r.load(m.folder.Dir, f.name)
+	if m.folder.Plain && !root.is(yaml.MappingNode) { // Any YAML may lie in a plain folder.
+		return found
+	}
+	r.check(root, fileKeys)
+	for _, section := range [...]struct {
+		key      string
+		resource dag.Resource
+	}{
+		{"models", dag.ResourceModel}, {"seeds", dag.ResourceSeed}, {"snapshots", dag.ResourceSnapshot},
+		{"analyses", dag.ResourceAnalysis}, {"data_tests", dag.ResourceTest},
+	} {
+		for name, entry := range r.named(root.get(section.key), patchKeys) {
+			p := r.patch(f, section.resource, name, entry)
+			p.config = r.config(entry, "meta", "docs", "access", "group")
+			if relation := entry.get("relation"); relation.present() && section.resource == dag.ResourceSnapshot {
+				found.nodes = append(found.nodes, r.yamlSnapshot(p, relation))
+			}
+			found.patches = append(found.patches, r.versions(p, entry)...)
+		}
+	}
+	for name, entry := range r.named(root.get("sources"), sourceKeys) {
+		found.sources = append(found.sources, r.source(f, name, entry))
+	}
+	for name, entry := range r.named(root.get("unit_tests"), unitTestKeys) {
+		found.nodes = append(found.nodes, r.unitTest(f, name, entry))
+	}
+	for name, entry := range r.named(root.get("groups"), "") {
+		found.groups = append(found.groups, dict("name", name, "unique_id", "group."+f.pkg.name+"."+name, "package_name", f.pkg.name, "owner", r.value(entry.get("owner"))))
+	}
+	found.nodes = append(found.nodes, r.consumers(f, root)...)
+	return found
+}
+
+func (r reader) patch(f file, resource dag.Resource, name string, entry yml) *patch {
+	return &patch{
+		file: f, pos: entry.pos(), resource: resource, name: name, description: r.text(entry.get("description")),
+		columns: r.columns(entry.get("columns")), tests: r.testSpecs(entry), constraints: r.constraints(entry),
+	}
+}
+
+func (r reader) columns(list yml) (columns []*column) {
+	for name, entry := range r.named(list, columnKeys) {
+		columns = append(columns, &column{
+			name: name, description: r.text(entry.get("description")), dataType: r.text(entry.get("data_type")),
+			quote: isOn(r.value(entry.get("quote"))), config: settings(nil).merge(r.config(entry, "meta", "tags")),
+			tests: r.testSpecs(entry), constraints: r.constraints(entry),
+		})
+	}
+	return columns
+}
+
+func (r reader) yamlSnapshot(p *patch, relation yml) *node {
+	n := newNode(p.file, dag.ResourceSnapshot, p.name)
+	n.Pos, n.Source = p.pos, "select * from {{ "+unwrap(relation.Value)+" }}"
+	var err error
+	if n.template, err = jinja.Parse("", n.Source); err != nil {
+		r.add(relation.pos(), err)
+		n.template, _ = jinja.Parse("", "")
+	}
+	return n
+}
+
+// unwrap takes the braces off an expression that may be written with or without them.
+func unwrap(expression string) string {
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(expression), "{{"), "}}"))
+}
+
+// versions gives one patch for each version of a model, or base alone if it has none.
+func (r reader) versions(base *patch, entry yml) (patches []*patch) {
+	var latest jinja.Value
+	for _, version := range r.items(entry.get("versions"), false) {
+		r.check(version, patchKeys+"v defined_in ")
+		p := *base
+		if p.pos, p.version = version.pos(), r.value(version.get("v")); !given(p.version) {
+			r.errorf(p.pos, "this version has no v").WithHint("add a line such as v: 2")
+			continue
+		}
+		p.definedIn, p.description = r.text(version.get("defined_in")), cmp.Or(r.text(version.get("description")), base.description)
+		p.config, p.columns = slices.Concat(base.config, r.config(version, "docs", "access")), r.versionColumns(base.columns, version.get("columns"))
+		if version.get("data_tests", "tests").present() {
+			p.tests = r.testSpecs(version)
+		}
+		if version.get("constraints").present() {
+			p.constraints = r.constraints(version)
+		}
+		if latest == nil || compareVersions(text(p.version), text(latest)) > 0 {
+			latest = p.version
+		}
+		patches = append(patches, &p)
+	}
+	if named := entry.get("latest_version"); named.present() {
+		latest = r.value(named)
+		if !slices.ContainsFunc(patches, func(p *patch) bool { return text(p.version) == text(latest) }) {
+			r.errorf(named.pos(), "latest_version %s is not among the versions of %s", text(latest), base.name)
+		}
+	}
+	for _, p := range patches {
+		p.latest = latest
+	}
+	if len(patches) == 0 {
+		return []*patch{base}
+	}
+	return patches
+}
+
+func compareVersions(a, b string) int {
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	if errA != nil || errB != nil {
+		return cmp.Compare(a, b)
+	}
+	return cmp.Compare(x, y)
+}
+
+// versionColumns are the model's columns that the version's include and exclude keep, and then its own.
+func (r reader) versionColumns(inherited []*column, list yml) []*column {
+	own := &yaml.Node{Kind: yaml.SequenceNode}
+	inherited = slices.Clone(inherited)
+	for _, entry := range r.items(list, false) {
+		if !entry.get("include", "exclude").present() {
+			own.Content = append(own.Content, entry.Node)
+			continue
+		}
+		include, exclude := texts(r.value(entry.get("include"))), texts(r.value(entry.get("exclude")))
+		all := !entry.get("include").is(yaml.SequenceNode)
+		inherited = slices.DeleteFunc(inherited, func(c *column) bool {
+			return slices.Contains(exclude, c.name) || !all && !slices.Contains(include, c.name)
+		})
+	}
+	for _, c := range r.columns(yml{list.file, own}) {
+		if i := slices.IndexFunc(inherited, func(old *column) bool { return old.name == c.name }); i >= 0 {
+			inherited[i] = c
+		} else {
+			inherited = append(inherited, c)
+		}
+	}
+	return inherited
+}
+
+// fileNames are the names that the patch's node may have, the likeliest first.
+func (p *patch) fileNames() []string {
+	switch versioned := p.name + "_v" + text(p.version); {
+	case p.version == nil:
+		return []string{p.name}
+	case p.definedIn != "":
+		return []string{p.definedIn}
+	case text(p.version) == text(p.latest):
+		return []string{versioned, p.name}
+	default:
+		return []string{versioned}
+	}
+}
+
+// consumers reads exposures and the semantic layer. They build nothing, but selectors follow their refs.
+func (r reader) consumers(f file, root yml) (nodes []*node) {
+	for key, resource := range map[string]dag.Resource{
+		"exposures": dag.ResourceExposure, "metrics": dag.ResourceMetric,
+		"semantic_models": dag.ResourceSemanticModel, "saved_queries": dag.ResourceSavedQuery,
+	} {
+		for name, entry := range r.named(root.get(key), "") {
+			n := newNode(f, resource, name)
+			n.Pos, n.Description, n.declared = entry.pos(), r.text(entry.get("description")), r.config(entry, "meta", "tags")
+			n.properties, _ = entry.raw().(*jinja.Dict)
+			n.DropIfUnresolved = true
+			for _, dependency := range r.items(entry.get("depends_on", "model"), true) {
+				if expression := unwrap(dependency.Value); !strings.HasPrefix(expression, "metric(") {
+					n.Refs = append(n.Refs, r.refs(expression, dependency.pos())...)
+				}
+			}
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}

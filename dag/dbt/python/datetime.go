@@ -1,0 +1,172 @@
+package python
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"orchestrator/dag/jinja"
+)
+
+func datetimeModule(name string) jinja.Value {
+	switch name {
+	case dateClass, datetimeClass, timeClass:
+		required := 3
+		if name == timeClass {
+			required = 0
+		}
+		return object{name: name, call: blank(name).replacer(name, required), attr: func(method string) jinja.Value { return classMethod(name, method) }}
+	case "timedelta":
+		return function(name, newTimedelta, "days?", "seconds?", "microseconds?", "milliseconds?", "minutes?", "hours?", "weeks?")
+	case "timezone":
+		return object{name: name, attr: pytzModule, call: function(name, func(a *arguments) jinja.Value {
+			return fixedZone(int(as[timedelta](a, 0, "a timedelta") / second))
+		}, "offset", "name?")}
+	case "UTC":
+		return zone{time.UTC}
+	}
+	return nil
+}
+
+func blank(class string) moment {
+	return moment{at: time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC), class: class}
+}
+
+func classMethod(class, name string) jinja.Value {
+	// inZone is the result for an instant: in the zone given as argument i, or else naive.
+	inZone := func(a *arguments, i int, t time.Time) jinja.Value {
+		switch {
+		case class == dateClass:
+			return Date(t)
+		case a.given(i):
+			return Aware(t.In(a.zone(i)))
+		case strings.HasPrefix(name, "utc"):
+			return Naive(t.UTC())
+		}
+		return Naive(t)
+	}
+	switch name {
+	case "now", "today", "utcnow":
+		return function(name, func(a *arguments) jinja.Value { return inZone(a, 0, time.Now()) }, "tz?")
+	case "fromtimestamp", "utcfromtimestamp":
+		return function(name, func(a *arguments) jinja.Value {
+			return inZone(a, 1, time.UnixMicro(int64(math.Round(a.float(0)*1e6))))
+		}, "timestamp", "tz?")
+	case "fromordinal":
+		return function(name, func(a *arguments) jinja.Value {
+			return moment{at: time.Unix(int64(a.int(0, 1)-ordinalOfEpoch)*86400, 0).UTC(), class: class}
+		}, "ordinal")
+	case "fromisoformat":
+		return function(name, func(a *arguments) jinja.Value {
+			m, ok := parseISO(a.text(0), class)
+			if !ok {
+				return a.failf("%s is not an ISO %s", jinja.Repr(a.values[0]), class)
+			}
+			return m
+		}, "date_string")
+	case "strptime":
+		return function(name, func(a *arguments) jinja.Value {
+			m, err := strptime(a.text(0), a.text(1))
+			a.check(err)
+			return m
+		}, "date_string", "format")
+	case "combine":
+		return function(name, func(a *arguments) jinja.Value {
+			d, t := as[moment](a, 0, "a date").at, as[moment](a, 1, "a time")
+			t.class, t.at = datetimeClass, time.Date(d.Year(), d.Month(), d.Day(), t.at.Hour(), t.at.Minute(), t.at.Second(), t.at.Nanosecond(), t.at.Location())
+			return t
+		}, "date", "time")
+	case "min":
+		return moment{class: class}
+	case "max":
+		if last := time.Date(9999, 12, 31, 23, 59, 59, 999999000, time.UTC); class != dateClass {
+			return moment{at: last, class: class}
+		}
+		return Date(time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC))
+	}
+	return nil
+}
+
+// Timestamp is the date or datetime that ISO text spells, or nil if it is neither.
+func Timestamp(text string) jinja.Value {
+	for _, class := range [...]string{dateClass, datetimeClass} {
+		if m, ok := parseISO(text, class); ok {
+			return m
+		}
+	}
+	return nil
+}
+
+func parseISO(text, class string) (moment, bool) {
+	if class == timeClass {
+		text = "1900-01-01 " + text
+	}
+	if t, err := time.Parse(time.DateOnly, text); err == nil || class == dateClass {
+		return moment{at: t, class: class}, err == nil
+	}
+	for _, clock := range [...]string{time.TimeOnly, "15:04", "15"} {
+		for _, offset := range [...]string{"", "Z07:00", "Z0700", "Z07"} {
+			if t, err := time.ParseInLocation("2006-01-02 "+clock+offset, strings.Replace(text, "T", " ", 1), time.UTC); err == nil {
+				return moment{at: t.Truncate(time.Microsecond), class: class, aware: offset != ""}, true
+			}
+		}
+	}
+	return moment{}, false
+}
+
+// zone is a tzinfo, with the methods that pytz adds.
+type zone struct{ *time.Location }
+
+func fixedZone(seconds int) zone {
+	return zone{time.FixedZone(time.Time{}.In(time.FixedZone("", seconds)).Format("UTC-07:00"), seconds)}
+}
+
+func (zone) TypeName() string { return "tzinfo" }
+
+func (z zone) Equal(other jinja.Value) bool {
+	o, ok := other.(zone)
+	return ok && o.String() == z.String()
+}
+
+func (z zone) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	switch name {
+	case "zone":
+		return jinja.Str(z.String()), nil
+	case "localize":
+		return function(name, func(a *arguments) jinja.Value {
+			return Aware(wallClock(as[moment](a, 0, "a datetime").at, z.Location))
+		}, "dt", "is_dst?"), nil
+	case "normalize":
+		return function(name, func(a *arguments) jinja.Value { return Aware(as[moment](a, 0, "a datetime").instant().In(z.Location)) }, "dt"), nil
+	}
+	return nil, nil
+}
+
+// zone is the machine's when the argument is left out.
+func (a *arguments) zone(i int) *time.Location {
+	if a.given(i) {
+		if z := as[zone](a, i, "a time zone"); z.Location != nil {
+			return z.Location
+		}
+	}
+	return time.Local
+}
+
+func pytzModule(name string) jinja.Value {
+	switch name {
+	case "utc", "UTC":
+		return zone{time.UTC}
+	case "FixedOffset":
+		return function(name, func(a *arguments) jinja.Value { return fixedZone(60 * a.int(0, 0)) }, "offset")
+	case "timezone":
+		return function(name, func(a *arguments) jinja.Value {
+			if strings.EqualFold(a.text(0), "utc") {
+				return zone{time.UTC}
+			}
+			location, err := time.LoadLocation(a.text(0))
+			a.check(err)
+			return zone{location}
+		}, "zone")
+	}
+	return nil
+}

@@ -1,0 +1,236 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"orchestrator/dag/jinja"
+)
+
+// moment is a date, a time of day or a datetime. Unless it is aware, at holds its wall clock as UTC.
+type moment struct {
+	at    time.Time
+	class string
+	aware bool
+}
+
+const (
+	dateClass     = "date"
+	timeClass     = "time"
+	datetimeClass = "datetime"
+)
+
+// Date is the date that t shows.
+func Date(t time.Time) jinja.Value {
+	return moment{at: time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC), class: dateClass}
+}
+
+// Naive is the datetime that t's clock shows, without a zone.
+func Naive(t time.Time) jinja.Value { return moment{at: wallClock(t, time.UTC), class: datetimeClass} }
+
+// Aware is the datetime t in its own zone.
+func Aware(t time.Time) jinja.Value {
+	return moment{at: t.Truncate(time.Microsecond), class: datetimeClass, aware: true}
+}
+
+func wallClock(t time.Time, in *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond()/1000*1000, in)
+}
+
+func (m moment) TypeName() string { return m.class }
+func (m moment) String() string   { return m.iso(" ", "auto") }
+func (m moment) HashKey() string  { return m.at.UTC().String() }
+
+func (m moment) Repr() string {
+	fields := m.fields()
+	first, last := m.span()
+	for last-first > 2 && last > 5 && fields[last-1] == 0 {
+		last--
+	}
+	return "datetime." + m.class + "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(fields[first:last]), "[]"), " ", ", ") + ")"
+}
+
+func (m moment) Format(spec string) (string, error) { return strftime(m, spec), nil }
+
+func (m moment) iso(separator, timespec string) string {
+	if m.class == dateClass {
+		return m.at.Format(time.DateOnly)
+	}
+	if timespec == "auto" && m.at.Nanosecond() != 0 {
+		timespec = "microseconds"
+	}
+	layout, known := map[string]string{"hours": "15", "minutes": "15:04", "milliseconds": "15:04:05.000", "microseconds": "15:04:05.000000"}[timespec]
+	if !known {
+		layout = time.TimeOnly
+	}
+	if m.aware {
+		layout += "-07:00"
+	}
+	if m.class == timeClass {
+		return m.at.Format(layout)
+	}
+	return m.at.Format(time.DateOnly) + separator + m.at.Format(layout)
+}
+
+func (m moment) Compare(other jinja.Value) (int, bool) {
+	o, ok := other.(moment)
+	return m.at.Compare(o.at), ok && o.class == m.class && o.aware == m.aware
+}
+
+func (m moment) Binary(op jinja.Op, other jinja.Value, reflected bool) (jinja.Value, error) {
+	if _, comparable := m.Compare(other); comparable && op == jinja.OpSub && !reflected {
+		return timedelta(m.at.UnixMicro() - other.(moment).at.UnixMicro()), nil
+	}
+	span, ok := other.(timedelta)
+	if !ok || m.class == timeClass || op != jinja.OpAdd && (op != jinja.OpSub || reflected) {
+		return nil, nil
+	}
+	if m.class == dateClass {
+		days, _ := floorDivide(span, day)
+		span = days * day
+	}
+	if op == jinja.OpSub {
+		span = -span
+	}
+	// As with pytz, the offset stays what it was, even across a change of the clocks.
+	name, offset := m.at.Zone()
+	zone, moved := m.at.Location(), time.UnixMicro(m.at.UnixMicro()+int64(span))
+	if _, after := moved.In(zone).Zone(); after != offset {
+		zone = time.FixedZone(name, offset)
+	}
+	if m.at = moved.In(zone); m.at.Year() < 1 || m.at.Year() > 9999 {
+		return nil, fmt.Errorf("year %d is out of range", m.at.Year())
+	}
+	return m, nil
+}
+
+var fieldNames = [...]string{"year", "month", "day", "hour", "minute", "second", "microsecond"}
+
+func (m moment) fields() [7]int {
+	t := m.at
+	return [7]int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond() / 1000}
+}
+
+// span is the part of fieldNames that the class has.
+func (m moment) span() (first, last int) {
+	switch m.class {
+	case dateClass:
+		return 0, 3
+	case timeClass:
+		return 3, 7
+	}
+	return 0, 7
+}
+
+// replacer is the replace method, and on a blank moment the class's constructor.
+func (m moment) replacer(name string, required int) jinja.Func {
+	first, last := m.span()
+	params := append(slices.Clone(fieldNames[first:last]), "tzinfo")
+	for i := required; i < len(params); i++ {
+		params[i] += "?"
+	}
+	return function(name, func(a *arguments) jinja.Value {
+		m, f, in := m, m.fields(), m.at.Location()
+		for i := first; i < last; i++ {
+			f[i] = a.int(i-first, f[i])
+		}
+		if tz := last - first; a.given(tz) {
+			m.aware, in = true, as[zone](a, tz, "a time zone").Location
+		} else if a.values[tz] != nil {
+			m.aware, in = false, time.UTC
+		}
+		m.at = time.Date(f[0], time.Month(f[1]), f[2], f[3], f[4], f[5], f[6]*1000, time.UTC)
+		if m.fields() != f || f[0] < 1 || f[0] > 9999 {
+			return a.failf("there is no such %s: %v", m.class, f[first:last])
+		}
+		if a.err == nil {
+			m.at = wallClock(m.at, in)
+		}
+		return m
+	}, params...)
+}
+
+// instant reads a naive moment in the machine's zone, as Python does.
+func (m moment) instant() time.Time {
+	if m.aware {
+		return m.at
+	}
+	return wallClock(m.at, time.Local)
+}
+
+func (m moment) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	first, last := m.span()
+	if i := slices.Index(fieldNames[first:last], name); i >= 0 {
+		return jinja.Int(m.fields()[first+i]), nil
+	}
+	switch name {
+	case "strftime":
+		return function(name, func(a *arguments) jinja.Value { return jinja.Str(strftime(m, a.text(0))) }, "format"), nil
+	case "isoformat":
+		return function(name, func(a *arguments) jinja.Value {
+			options := [2]string{"T", "auto"}
+			for i := range options {
+				if a.given(i) {
+					options[i] = a.text(i)
+				}
+			}
+			return jinja.Str(m.iso(options[0], options[1]))
+		}, "sep?", "timespec?"), nil
+	case "replace":
+		return m.replacer(name, 0), nil
+	}
+	if value := m.calendarAttr(name); value != nil || m.class == dateClass {
+		return value, nil
+	}
+	return m.clockAttr(name), nil
+}
+
+// ordinalOfEpoch is 1970-01-01's number, counting 0001-01-01 as 1.
+const ordinalOfEpoch = 719163
+
+func (m moment) calendarAttr(name string) jinja.Value {
+	weekday := jinja.Int(m.at.Weekday()+6) % 7
+	switch name {
+	case "weekday":
+		return constant(weekday)
+	case "isoweekday":
+		return constant(weekday + 1)
+	case "isocalendar":
+		year, week := m.at.ISOWeek()
+		return constant(jinja.Tuple{jinja.Int(year), jinja.Int(week), weekday + 1})
+	case "toordinal":
+		return constant(jinja.Int(Date(m.at).(moment).at.Unix()/86400 + ordinalOfEpoch))
+	case "ctime":
+		return constant(jinja.Str(m.at.Format(time.ANSIC)))
+	}
+	return nil
+}
+
+func (m moment) clockAttr(name string) jinja.Value {
+	abbreviation, offset := m.at.Zone()
+	ifAware := func(v jinja.Value) jinja.Value {
+		if !m.aware {
+			return jinja.None
+		}
+		return v
+	}
+	switch name {
+	case "date":
+		return constant(Date(m.at))
+	case "time":
+		return constant(moment{at: blank(timeClass).at.Add(wallClock(m.at, time.UTC).Sub(Date(m.at).(moment).at)), class: timeClass})
+	case "timestamp":
+		return constant(jinja.Float(float64(m.instant().UnixMicro()) / 1e6))
+	case "astimezone":
+		return function(name, func(a *arguments) jinja.Value { return Aware(m.instant().In(a.zone(0))) }, "tz?")
+	case "tzinfo":
+		return ifAware(zone{m.at.Location()})
+	case "tzname":
+		return constant(ifAware(jinja.Str(abbreviation)))
+	case "utcoffset":
+		return constant(ifAware(timedelta(offset) * second))
+	}
+	return nil
+}

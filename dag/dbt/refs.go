@@ -1,0 +1,163 @@
+package dbt
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/jinja"
+	"orchestrator/dag/sqltext"
+)
+
+// parseRef reads the arguments of ref or source.
+func parseRef(function string, args jinja.Args) (ref dag.Ref, err error) {
+	names := make([]string, len(args.Positional))
+	for i, arg := range args.Positional {
+		name, ok := arg.(jinja.Str)
+		if !ok {
+			return ref, dag.Errorf(dag.Pos{}, "%s takes names as text, not %s", function, jinja.Repr(arg)).WithHint("put the name in quotes")
+		}
+		names[i] = string(name)
+	}
+	ref.Version = text(cmp.Or(args.Keyword("version"), args.Keyword("v")))
+	switch {
+	case function == "source" && len(names) == 2:
+		ref.Source, ref.Name = names[0], names[1]
+	case function == "source":
+		return ref, errors.New("source takes a source's name and a table's name")
+	case len(names) == 1:
+		ref.Name = names[0]
+	case len(names) == 2:
+		ref.Package, ref.Name = names[0], names[1]
+	default:
+		return ref, errors.New("ref takes a model's name, or a package's name and a model's name")
+	}
+	return ref, nil
+}
+
+// refs evaluates an expression in YAML, such as ref('orders'), to what it refers to.
+func (r reader) refs(expression string, pos dag.Pos) (refs []dag.Ref) {
+	names := jinja.ResolverFunc(func(s *jinja.State, name string) (jinja.Value, error) {
+		if name != "ref" && name != "source" && r.names != nil {
+			return r.names.Resolve(s, name)
+		}
+		return jinja.Func(func(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
+			ref, err := parseRef(name, args)
+			if ref.Pos = pos; err == nil {
+				refs = append(refs, ref)
+			}
+			return nil, err
+		}), nil
+	})
+	_, err := renderNative(r.ctx, "{{ "+unwrap(expression)+" }}", names, false)
+	r.add(pos, err)
+	return refs
+}
+
+// resolveMarkingRefs is Resolve for a template of which onlyPrintsRefs holds.
+func (r *render) resolveMarkingRefs(s *jinja.State, name string) (jinja.Value, error) {
+	if (name == "ref" || name == "source") && r.macro("", name) == nil {
+		return r.refFunction(name, true), nil
+	}
+	return r.Resolve(s, name)
+}
+
+func (r *render) refFunction(function string, marks bool) jinja.Func {
+	return func(s *jinja.State, args jinja.Args) (jinja.Value, error) {
+		ref, err := parseRef(function, args)
+		if err != nil {
+			if r.lenient && slices.ContainsFunc(args.Positional, func(arg jinja.Value) bool { return !given(arg) }) {
+				return jinja.Undefined{Name: function}, nil // The name comes from a query, which has not run yet.
+			}
+			return nil, err
+		}
+		if r.found == nil {
+			return r.read(ref)
+		}
+		ref.Pos = r.position(s)
+		r.found.refs = append(r.found.refs, ref)
+		if marks {
+			r.found.printed = append(r.found.printed, ref)
+			return jinja.Str(refMark), nil
+		}
+		r.changes()
+		return r.m.relation(dag.Relation{Database: r.m.settings.Connection.Database, Schema: cmp.Or(ref.Source, r.m.settings.Schema), Name: ref.Name}), nil
+	}
+}
+
+// position is where the call in progress stands, if that is in the node's own file, and else the node's.
+func (r *render) position(s *jinja.State) dag.Pos {
+	if pos := s.Pos(); pos.File == r.node.Pos.File {
+		return dag.Pos(pos)
+	}
+	return r.node.Pos
+}
+
+// read gives the relation through which this run reads what ref points to.
+func (r *render) read(ref dag.Ref) (adapter.Relation, error) {
+	if r.scope.Model == nil && ref.Package == "" && ref.Source == "" && r.m.nodes["model."+r.from.name+"."+ref.Name] != nil {
+		ref.Package = r.from.name // A package's hook means the package's own model.
+	}
+	target, err := r.scope.Resolve(ref)
+	if err != nil {
+		return adapter.Relation{}, err
+	}
+	if r.unit != nil {
+		return r.unit.read(r, target)
+	}
+	if r.node.Resource != resourceOperation && target != &r.node.Model && !slices.Contains(r.node.Parents, target) {
+		call := "ref('" + ref.Name + "')"
+		if ref.Source != "" {
+			call = "source('" + ref.Source + "', '" + ref.Name + "')"
+		}
+		return adapter.Relation{}, dag.Errorf(r.node.Pos, "%s was not reached while the project loaded, so %s may be built too early", call, r.node.Name).
+			WithHint("add the line -- depends_on: {{ %s }} to %s", call, r.node.Pos.File)
+	}
+	at, from := r.scope.Relation(target), r.scope.From(target)
+	if n := r.m.nodes[target.ID]; n != nil && n.SourceName != "" {
+		if location := r.m.location(n); location != "" {
+			from = strings.Replace(from, at.SQL(), location, 1)
+		}
+	}
+	relation := r.m.relation(at)
+	switch target.Kind {
+	case dag.Ephemeral:
+		relation = adapter.NewRelation(dag.Relation{Name: dag.InlineName(target)}, adapter.Quoting{})
+		relation.Type = "cte"
+	case dag.View, dag.MaterializedView:
+		relation.Type = string(target.Kind)
+	default:
+	}
+	if from != at.SQL() {
+		relation.From = from
+	}
+	return relation, nil
+}
+
+// relation prints an exact name. A part that the project does not quote is left bare where that means the
+// same, for SQL such as {{ this }}_backup.
+func (m *manifest) relation(exact dag.Relation) adapter.Relation {
+	quoted := m.quoting
+	for i, part := range [...]string{exact.Database, exact.Schema, exact.Name} {
+		quoted[i] = quoted[i] || i == 0 || !sqltext.IsWord(part) || part != strings.ToLower(part)
+	}
+	return adapter.NewRelation(exact, quoted)
+}
+
+func (r *render) this() jinja.Value {
+	relation := r.m.relation(r.node.Target)
+	switch {
+	case r.found != nil:
+		r.found.usedThis = true
+	case r.unit != nil:
+		relation.From = r.unit.tables[r.node.ID]
+	case r.node.SourceName != "":
+		relation.From = r.m.location(r.node)
+	default:
+		r.scope.ReadSelf = true
+	}
+	return relation
+}

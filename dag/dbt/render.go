@@ -1,0 +1,314 @@
+package dbt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/dbt/macros"
+	"orchestrator/dag/jinja"
+)
+
+// render is one render of one node: the names that its template and macros see.
+type render struct {
+	basics
+	m    *manifest
+	node *node
+	// from is the package whose macros a bare name means first.
+	from *pkg
+	// Exactly one of scope and found is set: found while the project loads.
+	scope   *dag.Scope
+	found   *findings
+	lenient bool
+	// unit is set when the node is rendered for a unit test.
+	unit *unitRun
+	// kept holds the objects that last for the render, and stored the results of statements.
+	kept, stored map[string]jinja.Value
+}
+
+// newRender makes a render for a run, or for loading if scope is nil.
+func (m *manifest) newRender(n *node, scope *dag.Scope) *render {
+	r := &render{basics: basics{project: m.Project, vars: n.pkg.vars, target: m.target}, m: m, node: n, from: n.pkg, scope: scope}
+	if scope == nil {
+		r.found = &findings{}
+	} else {
+		r.invocation = scope.Invocation
+	}
+	return r
+}
+
+func (r *render) options() jinja.Options {
+	return jinja.Options{Globals: r, Host: r, Filters: sqlFilters, Lenient: r.lenient}
+}
+
+// source renders SQL that stands in a setting at pos.
+func (r *render) source(ctx context.Context, source string, pos dag.Pos) (string, error) {
+	if !isTemplated(source) {
+		return source, nil
+	}
+	template, err := jinja.Parse("", source)
+	if err == nil {
+		source, err = template.Render(ctx, r.options())
+	}
+	return source, locate(pos, err)
+}
+
+// renderText renders a text within the render in progress.
+func (r *render) renderText(s *jinja.State, source string) (jinja.Value, error) {
+	if !isTemplated(source) {
+		return jinja.Str(source), nil
+	}
+	template, err := jinja.Parse("", source)
+	if err == nil {
+		source, err = s.Render(template, r)
+	}
+	return jinja.Str(source), err
+}
+
+// changes notes that the render has used something that may be different in a run.
+func (r *render) changes() {
+	if r.found != nil {
+		r.found.changing = true
+	}
+}
+
+// Resolve implements jinja.Resolver. As in dbt, a macro hides any other meaning of its name.
+func (r *render) Resolve(_ *jinja.State, name string) (jinja.Value, error) {
+	if macro := r.macro("", name); macro != nil {
+		return macro, nil
+	}
+	if value := r.builtin(name); value != nil {
+		return value, nil
+	}
+	if r.m.macros.HasPackage(name) {
+		return namespace{r, name}, nil
+	}
+	return nil, nil
+}
+
+// macro finds a macro in a package or, if that is empty, by its bare name. It returns nil if there is none.
+func (r *render) macro(pkg, name string) jinja.Value {
+	found := r.m.macros.In(pkg, name)
+	if pkg == "" {
+		found = r.m.macros.Find(r.from.name, name)
+	}
+	if found == nil {
+		return nil
+	}
+	if r.unit != nil {
+		if value := r.unit.override(found); value != nil {
+			return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return jinja.DeepCopy(value), nil })
+		}
+	}
+	return found
+}
+
+// builtin gives the names that are not macros, or nil.
+func (r *render) builtin(name string) jinja.Value {
+	switch name {
+	case "ref", "source":
+		return r.refFunction(name, false)
+	case "config":
+		return configObject{r}
+	case "var":
+		return varFunction{r.vars, r}
+	case "adapter":
+		return &object{name, r.adapterAttr}
+	case "api":
+		return r.m.api
+	case "exceptions":
+		return &object{name, r.exceptionsAttr}
+	case "builtins":
+		return &object{name, func(_ *jinja.State, name string) (jinja.Value, error) { return r.builtin(name), nil }}
+	case "context":
+		return contextObject{r}
+	case "render":
+		return jinja.NewFunc(name, []string{"string"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) { return r.renderText(s, text(a[0])) })
+	}
+	if value := r.steady(name); value != nil {
+		return value
+	}
+	value := r.kept[name]
+	if value == nil {
+		if value = r.ofTheRun(name); value == nil {
+			value = r.changing(name)
+		}
+	}
+	if value != nil {
+		r.changes()
+	}
+	return value
+}
+
+func (r *render) keep(name string, value jinja.Value) jinja.Value {
+	if r.kept == nil {
+		r.kept = map[string]jinja.Value{}
+	}
+	r.kept[name] = value
+	return value
+}
+
+// ofTheRun gives the names whose values the load cannot know, or nil.
+func (r *render) ofTheRun(name string) jinja.Value {
+	switch name {
+	case "execute":
+		return jinja.Bool(r.scope != nil)
+	case "_is_incremental":
+		return jinja.Bool(r.scope != nil && r.scope.Incremental && r.node.Kind != dag.Snapshot && r.unit == nil)
+	case "this":
+		return r.this()
+	case "model":
+		return r.keep(name, r.nodeValue(&r.node.Model))
+	case "schema":
+		return jinja.Str(r.node.Target.Schema)
+	case "database":
+		return jinja.Str(r.node.Target.Database)
+	case "graph":
+		return r.keep(name, r.graph())
+	case "load_result", "store_result", "store_raw_result":
+		return r.resultFunction(name)
+	case "function", "metric":
+		return jinja.Undefined{Name: name, Hint: name + "() is not supported"}
+	case "selected_resources", "results", "schemas", "database_schemas":
+		return r.keep(name, r.runList(name))
+	}
+	return nil
+}
+
+func (r *render) runList(name string) *jinja.List {
+	list := jinja.NewList()
+	switch {
+	case r.scope == nil:
+	case name == "results":
+		return r.results()
+	case name == "selected_resources":
+		for _, model := range r.scope.Selected {
+			list.Items = append(list.Items, jinja.Str(model.ID))
+		}
+	default:
+		return r.schemas(name == "database_schemas")
+	}
+	return list
+}
+
+func (r *render) resultFunction(name string) jinja.Func {
+	if r.stored == nil {
+		r.stored = map[string]jinja.Value{}
+	}
+	params := map[string][]string{
+		"load_result": {"name"}, "store_result": {"name", "response", "agate_table?"},
+		"store_raw_result": {"name", "message?", "code?", "rows_affected?", "agate_table?"},
+	}
+	return jinja.NewFunc(name, params[name], func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
+		switch name {
+		case "load_result":
+			return r.stored[text(a[0])], nil
+		case "store_result":
+			r.stored[text(a[0])] = adapter.Result(a[1], a[2])
+		default:
+			rows, _ := a[3].(jinja.Int)
+			r.stored[text(a[0])] = adapter.Result(adapter.Response{Message: text(a[1]), Code: text(a[2]), Rows: int64(rows)}, a[4])
+		}
+		return jinja.Str(""), nil
+	})
+}
+
+func (r *render) adapterAttr(_ *jinja.State, name string) (jinja.Value, error) {
+	switch name {
+	case "dispatch":
+		return jinja.NewFunc(name, []string{"macro_name", "macro_namespace?"}, r.dispatch), nil
+	case "quote", "type":
+	default:
+		r.changes()
+	}
+	a := adapter.Adapter{Engine: r.m.engine, Quoting: r.m.quoting, Database: r.m.database, Log: r.log()}
+	if name == "behavior" {
+		a.Flags, _ = r.m.file.get("flags").raw().(*jinja.Dict)
+	}
+	if r.scope != nil {
+		a.Session = r.scope.Session
+	}
+	return a.Attr(name), nil
+}
+
+// dispatch lets a macro that has no version for this engine fail only the nodes that run it.
+func (r *render) dispatch(_ *jinja.State, args []jinja.Value) (jinja.Value, error) {
+	macro, err := r.m.macros.Dispatch(r.from.name, text(args[0]), text(args[1]))
+	if err != nil {
+		return jinja.Undefined{Name: text(args[0]), Hint: err.Error()}, nil //nolint:nilerr // Calling it gives the error.
+	}
+	return r.macro(macro.Package, macro.Name), nil
+}
+
+func (r *render) exceptionsAttr(_ *jinja.State, name string) (jinja.Value, error) {
+	return jinja.Func(func(s *jinja.State, args jinja.Args) (jinja.Value, error) {
+		values := args.Positional
+		for _, keyword := range args.Keywords {
+			values = append(values[:len(values):len(values)], keyword.Value)
+		}
+		switch {
+		case len(values) == 0:
+		case name == "warn":
+			r.changes()
+			r.log().WarnContext(s.Context(), jinja.ToString(values[0]))
+			return jinja.Str(""), nil
+		case name == "raise_compiler_error" || name == "raise_database_error" || name == "raise_not_implemented" || name == "raise_fail_fast_error":
+			return nil, errors.New(jinja.ToString(values[0]))
+		}
+		return nil, fmt.Errorf("%s%s", name, jinja.Repr(jinja.Tuple(values)))
+	}), nil
+}
+
+// namespace is a package's macros, as in dbt_utils.star.
+type namespace struct {
+	r   *render
+	pkg string
+}
+
+func (namespace) TypeName() string { return "dict" }
+
+func (n namespace) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if macro := n.r.macro(n.pkg, name); macro != nil {
+		return macro, nil
+	}
+	if name == "get" || name == "keys" || name == "items" || name == "values" {
+		return nil, nil
+	}
+	hint := "package " + n.pkg + " has no macro " + name
+	if n.pkg == macros.Builtin {
+		hint = "dbt." + name + " is not among the built-in macros here"
+	}
+	return jinja.Undefined{Name: name, Hint: hint}, nil
+}
+
+func (n namespace) AsDict() *jinja.Dict {
+	all := jinja.NewDict()
+	for _, name := range n.r.m.macros.Names(n.pkg) {
+		all.SetStr(name, n.r.macro(n.pkg, name))
+	}
+	return all
+}
+
+// contextObject is context, through which a template looks up a name that it has computed.
+type contextObject struct{ r *render }
+
+func (contextObject) TypeName() string { return "dict" }
+
+func (c contextObject) Contains(name jinja.Value) bool {
+	value, _ := c.r.Resolve(nil, text(name))
+	return value != nil
+}
+
+func (c contextObject) Attr(s *jinja.State, name string) (jinja.Value, error) {
+	if name != "get" {
+		return c.r.Resolve(s, name)
+	}
+	return jinja.NewFunc(name, []string{"key", "default?"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) {
+		if !c.Contains(a[0]) {
+			return a[1], nil
+		}
+		return c.r.Resolve(s, text(a[0]))
+	}), nil
+}

@@ -1,0 +1,169 @@
+package dbt
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/dbt/profile"
+	"orchestrator/dag/files"
+	"orchestrator/dag/jinja"
+)
+
+const profilesFile = "profiles.yml"
+
+// findProfiles gives the path of profiles.yml, or "" if there is none. One that was asked for by flag
+// or variable is returned even if it is missing, so that reading it fails.
+func (p *Project) findProfiles() string {
+	if dir := cmp.Or(p.folder.ProfilesDir, os.Getenv("DBT_PROFILES_DIR")); dir != "" {
+		if absolute, err := filepath.Abs(dir); err == nil {
+			dir = absolute
+		}
+		return filepath.Join(dir, profilesFile)
+	}
+	if files.Exists(p.folder.Dir, profilesFile) {
+		return profilesFile
+	}
+	current, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	for _, dir := range []string{current, filepath.Join(home, ".dbt")} {
+		if filepath.IsAbs(dir) && files.Exists(dir, profilesFile) {
+			return filepath.Join(dir, profilesFile)
+		}
+	}
+	return ""
+}
+
+// readProfile picks the target. When the warehouse was chosen elsewhere, the profile gives what it can,
+// such as the schema, and its mistakes do not matter.
+func (p *Project) readProfile(r reader) {
+	if p.folder.Connection != nil {
+		r.report = &report{}
+	}
+	p.profileName = cmp.Or(os.Getenv("DBT_PROFILE"), r.text(p.file.get("profile")))
+	path := p.findProfiles()
+	if path == "" || p.profileName == "" {
+		return
+	}
+	output := p.findOutput(r, r.load(p.folder.Dir, path))
+	if !output.present() {
+		return
+	}
+	for key, value := range r.entries(output) {
+		if profile.IsSecret(key.Value) && isTemplated(value.Value) {
+			if _, err := jinja.Parse("", value.Value); err != nil { // A password may hold {{ or {%.
+				p.output = append(p.output, dag.Field{Key: key.Value, Value: value.Value})
+				continue
+			}
+		}
+		p.output = append(p.output, dag.Field{Key: key.Value, Value: toPlain(r.value(value))})
+	}
+	p.hideSecrets(dag.Fields(p.output))
+	p.defaults.Schema = p.output.Text("schema", "dataset")
+	if p.defaults.Schema == "" && p.output.Text("type") == string(dag.DuckDB) {
+		p.defaults.Schema = "main"
+	}
+	var err error
+	if p.defaults.Threads, err = strconv.Atoi(cmp.Or(p.output.Text("threads"), "0")); err != nil {
+		r.errorf(output.get("threads").pos(), "threads must be a whole number")
+	}
+	if p.folder.Connection != nil || r.failed() {
+		return
+	}
+	connection, ignored, err := p.output.Connection(p.folder.Dir, p.folder.Secrets)
+	if err != nil {
+		r.errorf(output.pos(), "target %s: %v", p.targetName, err)
+	}
+	for _, key := range ignored {
+		r.warnf(output.get(key).pos(), "the profile's %s has no effect here", key)
+	}
+	connection.Origin = path + ", target " + p.targetName
+	p.defaults.Connection = &connection
+}
+
+func (p *Project) findOutput(r reader, profiles yml) yml {
+	if r.failed() {
+		return yml{}
+	}
+	chosen := profiles.get(p.profileName)
+	if !chosen.present() {
+		r.errorf(profiles.pos(), "there is no profile %q", p.profileName).
+			WithHint("add it, or choose the warehouse with --warehouse or --profiles-dir").Suggesting(p.profileName, profiles.keys())
+		return yml{}
+	}
+	if p.targetName = cmp.Or(p.folder.Target, os.Getenv("DBT_TARGET")); p.targetName == "" {
+		p.targetName = cmp.Or(r.text(chosen.get("target")), "default")
+	}
+	output := chosen.get("outputs").get(p.targetName)
+	if !output.present() {
+		r.errorf(chosen.pos(), "profile %s has no target %q", p.profileName, p.targetName).
+			WithHint("its outputs are: %s", strings.Join(chosen.get("outputs").keys(), ", "))
+	}
+	return output
+}
+
+func (p *Project) hideSecrets(value any) {
+	switch value := value.(type) {
+	case dag.Fields:
+		for _, field := range value {
+			switch field.Value.(type) {
+			case string, int64:
+				if profile.IsSecret(field.Key) {
+					p.folder.Secrets.Add(profile.Output(value).Text(field.Key), p.output.Text("user"), p.output.Database())
+				}
+			default:
+				p.hideSecrets(field.Value)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			p.hideSecrets(item)
+		}
+	}
+}
+
+// writtenFor is the adapter that the project's profile names, or else the engine in use.
+func (m *manifest) writtenFor() dag.Engine {
+	return cmp.Or(dag.Engine(m.output.Text("type")), m.engine)
+}
+
+// defaultQuoting is the adapter's own: every one but Snowflake's quotes.
+func (m *manifest) defaultQuoting() adapter.Quoting {
+	quotes := m.writtenFor() != "snowflake"
+	return adapter.Quoting{quotes, quotes, quotes}
+}
+
+// database gives the catalog that a name in the project stands for. The profile's own is the
+// connection's, wherever that leads. So is every other, if the project was written for another warehouse
+// and this one has no further catalogs.
+func (m *manifest) database(name string) string {
+	if name == "" || strings.EqualFold(name, m.output.Database()) || m.writtenFor() != m.engine && m.engine != dag.Trino {
+		return m.settings.Connection.Database
+	}
+	return name
+}
+
+// newTarget is the target object: the profile's settings without its credentials, under the run's own.
+func (m *manifest) newTarget() frozen {
+	target := jinja.NewDict()
+	for _, field := range m.output {
+		if _, nested := field.Value.([]any); !nested && !profile.IsSecret(field.Key) {
+			target.SetStr(field.Key, fromPlain(field.Value))
+		}
+	}
+	database := jinja.Str(m.settings.Connection.Database)
+	target.Update(dict(
+		"name", jinja.Str(m.targetName), "target_name", jinja.Str(m.targetName), "profile_name", jinja.Str(m.profileName),
+		"type", jinja.Str(m.engine), "threads", jinja.Int(m.settings.Threads), "schema", jinja.Str(m.settings.Schema), "database", database,
+	))
+	for _, alias := range []string{"dbname", "catalog", "project"} {
+		if target.GetStr(alias) != nil || alias == "dbname" && m.engine == dag.Postgres {
+			target.SetStr(alias, database)
+		}
+	}
+	return frozen{target}
+}

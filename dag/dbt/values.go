@@ -1,0 +1,159 @@
+package dbt
+
+import (
+	"fmt"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// fromPlain turns a value as in dag.Fields into a template's.
+func fromPlain(value any) jinja.Value {
+	switch value := value.(type) {
+	case nil:
+		return jinja.None
+	case jinja.Value:
+		return value
+	case bool:
+		return jinja.Bool(value)
+	case int64:
+		return jinja.Int(value)
+	case float64:
+		return jinja.Float(value)
+	case string:
+		return jinja.Str(value)
+	case []string:
+		return jinja.StrList(value)
+	case []any:
+		list := jinja.NewList()
+		for _, item := range value {
+			list.Items = append(list.Items, fromPlain(item))
+		}
+		return list
+	case dag.Fields:
+		mapping := jinja.NewDict()
+		for _, field := range value {
+			mapping.SetStr(field.Key, fromPlain(field.Value))
+		}
+		return mapping
+	}
+	return jinja.Str(fmt.Sprint(value))
+}
+
+// toPlain is the reverse, for a value that passes jinja.CheckTree. An object becomes its text.
+func toPlain(value jinja.Value) any {
+	switch value := value.(type) {
+	case nil, jinja.NoneType, jinja.Undefined:
+		return nil
+	case jinja.Bool:
+		return bool(value)
+	case jinja.Int:
+		return int64(value)
+	case jinja.Float:
+		return float64(value)
+	case *jinja.List, jinja.Tuple, *jinja.Set:
+		items := []any{}
+		for _, item := range listOf(value) {
+			items = append(items, toPlain(item))
+		}
+		return items
+	case *jinja.Dict:
+		fields := dag.Fields{}
+		for key, item := range value.All() {
+			fields = append(fields, dag.Field{Key: jinja.ToString(key), Value: toPlain(item)})
+		}
+		return fields
+	}
+	return jinja.ToString(value)
+}
+
+// dict makes a dict of alternating keys and values, the latter as fromPlain takes them.
+func dict(pairs ...any) *jinja.Dict {
+	mapping := jinja.NewDict()
+	for i := 0; i < len(pairs); i += 2 {
+		mapping.SetStr(pairs[i].(string), fromPlain(pairs[i+1]))
+	}
+	return mapping
+}
+
+func given(v jinja.Value) bool { return v != nil && v != jinja.None && !jinja.IsUndefined(v) }
+
+// text is str(v), and empty for a missing value or None.
+func text(v jinja.Value) string {
+	if !given(v) {
+		return ""
+	}
+	return jinja.ToString(v)
+}
+
+// optional is None for the empty text.
+func optional(text string) jinja.Value {
+	if text == "" {
+		return jinja.None
+	}
+	return jinja.Str(text)
+}
+
+// listOf takes a list, or one value as a list of one. The caller must not change the result.
+func listOf(v jinja.Value) []jinja.Value {
+	switch v := v.(type) {
+	case *jinja.List:
+		return v.Items
+	case jinja.Tuple:
+		return v
+	case *jinja.Set:
+		return v.Elements()
+	}
+	if !given(v) {
+		return nil
+	}
+	return []jinja.Value{v}
+}
+
+func texts(v jinja.Value) (list []string) {
+	for _, item := range listOf(v) {
+		list = append(list, text(item))
+	}
+	return list
+}
+
+// field is v[key], or nil if v is not a dict that has it.
+func field(v jinja.Value, key string) jinja.Value {
+	if mapping, ok := v.(*jinja.Dict); ok {
+		return mapping.GetStr(key)
+	}
+	return nil
+}
+
+// isOn is a setting's truth. The text "false", which is what env_var gives, is false.
+func isOn(v jinja.Value) bool {
+	if text, ok := v.(jinja.Str); ok && strings.EqualFold(strings.TrimSpace(string(text)), "false") {
+		return false
+	}
+	return jinja.Truth(v)
+}
+
+// frozen is a dict of scalars that renders share: a change to it does not last.
+type frozen struct{ entries *jinja.Dict }
+
+func (frozen) TypeName() string      { return "dict" }
+func (f frozen) AsDict() *jinja.Dict { return f.entries.Copy() }
+func (f frozen) String() string      { return jinja.Repr(f.entries) }
+
+func (f frozen) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if value := f.entries.GetStr(name); value != nil {
+		return jinja.DeepCopy(value), nil
+	}
+	return nil, nil
+}
+
+// object is a value whose attributes a function gives; nil means that there is none.
+type object struct {
+	name string
+	attr func(s *jinja.State, name string) (jinja.Value, error)
+}
+
+func (o *object) TypeName() string { return o.name }
+
+func (o *object) Attr(s *jinja.State, name string) (jinja.Value, error) { return o.attr(s, name) }

@@ -1,0 +1,201 @@
+package dbt
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/python"
+	"orchestrator/dag/files"
+	"orchestrator/dag/jinja"
+)
+
+// yml is a place in a YAML file. Its Node is nil where the file has nothing.
+type yml struct {
+	file string
+	*yaml.Node
+}
+
+func (y yml) present() bool { return y.Node != nil && y.Tag != "!!null" }
+
+func (y yml) is(kind yaml.Kind) bool { return y.Node != nil && y.Kind == kind }
+
+func (y yml) pos() dag.Pos {
+	if y.Node == nil {
+		return dag.Pos{File: y.file}
+	}
+	return files.Pos(y.file, y.Node)
+}
+
+// get finds the first of the keys that a mapping has. Of a key given twice, the last counts.
+func (y yml) get(keys ...string) yml {
+	for _, key := range keys {
+		for i := len(y.pairs()) - 2; i >= 0; i -= 2 {
+			if y.Content[i].Value == key {
+				return yml{y.file, y.Content[i+1]}
+			}
+		}
+	}
+	return yml{file: y.file}
+}
+
+func (y yml) pairs() []*yaml.Node {
+	if y.is(yaml.MappingNode) {
+		return y.Content
+	}
+	return nil
+}
+
+func (y yml) keys() (keys []string) {
+	for pair := range slices.Chunk(y.pairs(), 2) {
+		keys = append(keys, pair[0].Value)
+	}
+	return keys
+}
+
+// raw is the value with its Jinja left as text.
+func (y yml) raw() jinja.Value {
+	return y.convert(func(text yml) jinja.Value { return jinja.Str(text.Value) })
+}
+
+// convert reads scalars by the rules of YAML 1.1, which is what dbt's parser follows.
+func (y yml) convert(text func(yml) jinja.Value) jinja.Value {
+	switch {
+	case y.Node == nil:
+		return jinja.None
+	case y.Kind == yaml.MappingNode:
+		mapping := jinja.NewDict()
+		for pair := range slices.Chunk(y.Content, 2) {
+			key, value := yml{y.file, pair[0]}, yml{y.file, pair[1]}.convert(text)
+			if key.Tag != "!!int" || mapping.Set(key.raw(), value) != nil {
+				mapping.SetStr(key.Value, value)
+			}
+		}
+		return mapping
+	case y.Kind == yaml.SequenceNode:
+		items := make([]jinja.Value, len(y.Content))
+		for i, item := range y.Content {
+			items[i] = yml{y.file, item}.convert(text)
+		}
+		return jinja.NewList(items...)
+	case y.Tag == "!!timestamp":
+		if moment := python.Timestamp(y.Value); moment != nil {
+			return moment
+		}
+	case y.Tag == "!!float" && !strings.Contains(y.Value, "."):
+	case y.Tag != "!!str":
+		return fromPlain(files.Value(y.Node))
+	case y.Style == 0:
+		switch y.Value {
+		case "yes", "Yes", "YES", "on", "On", "ON":
+			return jinja.Bool(true)
+		case "no", "No", "NO", "off", "Off", "OFF":
+			return jinja.Bool(false)
+		}
+	}
+	return text(y)
+}
+
+// reader reads YAML whose text values may hold Jinja. It reports a mistake and goes on with a zero value.
+type reader struct {
+	ctx context.Context //nolint:containedctx // A reader lasts for one call of Open or Load.
+	*report
+	names jinja.Resolver
+}
+
+func (r reader) load(dir, name string) yml {
+	root, err := files.ReadYAML(dir, name)
+	r.add(dag.Pos{File: name}, err)
+	return yml{name, root}
+}
+
+// value is the value with its Jinja rendered. A text that is one expression takes that expression's type.
+func (r reader) value(y yml) jinja.Value {
+	return y.convert(func(text yml) jinja.Value {
+		value, err := renderNative(r.ctx, text.Value, r.names, false)
+		if r.add(text.pos(), err); err != nil || jinja.IsUndefined(value) {
+			return jinja.None
+		}
+		return value
+	})
+}
+
+// text is a scalar as it is written, or as it renders, and "" for none.
+func (r reader) text(y yml) string {
+	switch {
+	case !y.present():
+		return ""
+	case !y.is(yaml.ScalarNode):
+		r.errorf(y.pos(), "want one value here, not a list or a mapping").WithHint("quote a value that starts with {{ or [")
+		return ""
+	case !isTemplated(y.Value):
+		return y.Value
+	}
+	return text(r.value(y))
+}
+
+// items are a list's. With orOne, a single value counts as a list of one.
+func (r reader) items(y yml, orOne bool) []yml {
+	switch {
+	case !y.present():
+		return nil
+	case !y.is(yaml.SequenceNode) && orOne:
+		return []yml{y}
+	case !y.is(yaml.SequenceNode):
+		r.errorf(y.pos(), "want a list here").WithHint("start each entry with a dash")
+		return nil
+	}
+	items := make([]yml, len(y.Content))
+	for i, item := range y.Content {
+		items[i] = yml{y.file, item}
+	}
+	return items
+}
+
+// entries are a mapping's keys and values.
+func (r reader) entries(y yml) iter.Seq2[yml, yml] {
+	if y.present() && !y.is(yaml.MappingNode) {
+		r.errorf(y.pos(), "want a mapping here, with lines such as key: value").WithHint("check the dashes and the indentation")
+	}
+	return func(yield func(yml, yml) bool) {
+		for pair := range slices.Chunk(y.pairs(), 2) {
+			if !yield(yml{y.file, pair[0]}, yml{y.file, pair[1]}) {
+				return
+			}
+		}
+	}
+}
+
+// check warns of a mapping's keys that are given twice or are not among known, a list with a space around each.
+func (r reader) check(y yml, known string) {
+	for key, value := range r.entries(y) {
+		switch at := strings.Index(known, " "+key.Value+" "); {
+		case at >= 0 && y.get(key.Value).Node != value.Node:
+			r.warnf(key.pos(), "%s is given again further down, and only the last counts", key.Value).WithHint("join the two")
+		case at < 0:
+			if near := dag.Nearest(key.Value, strings.Fields(known)); near != "" {
+				r.warnf(key.pos(), "unknown key %q has no effect", key.Value).WithHint("did you mean %q?", near)
+			}
+		}
+	}
+}
+
+// named lists the entries of a list of mappings that have a name, and reports the others.
+func (r reader) named(list yml, known string) iter.Seq2[string, yml] {
+	return func(yield func(string, yml) bool) {
+		for _, entry := range r.items(list, false) {
+			r.check(entry, known)
+			if name := r.text(entry.get("name")); name != "" {
+				if !yield(name, entry) {
+					return
+				}
+			} else if entry.is(yaml.MappingNode) {
+				r.errorf(entry.pos(), "this entry has no name").WithHint("add name:, and check the dashes and the indentation")
+			}
+		}
+	}
+}
