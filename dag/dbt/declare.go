@@ -42,18 +42,26 @@ func newNode(f file, resource dag.Resource, name string) *node {
 // section is the key in dbt_project.yml under which the node's settings stand.
 func (n *node) section() string {
 	switch n.Resource {
+	case dag.ResourceSemanticModel, dag.ResourceSavedQuery:
+		return strings.ReplaceAll(plural(n.Resource), "_", "-")
+	default:
+		return plural(n.Resource)
+	}
+}
+
+// plural is the key under which a property file lists a resource.
+func plural(resource dag.Resource) string {
+	switch resource {
 	case dag.ResourceModel:
 		return "models"
 	case dag.ResourceTest:
 		return "data_tests"
 	case dag.ResourceAnalysis:
 		return "analyses"
-	case dag.ResourceSemanticModel:
-		return "semantic-models"
 	case dag.ResourceSavedQuery:
-		return "saved-queries"
+		return "saved_queries"
 	default:
-		return string(n.Resource) + "s"
+		return string(resource) + "s"
 	}
 }
 

@@ -14,18 +14,42 @@ func (r *render) graph() jinja.Value {
 	if r.scope == nil {
 		return jinja.NewDict()
 	}
-	sections := map[dag.Resource]string{
-		dag.ResourceSource: "sources", dag.ResourceExposure: "exposures", dag.ResourceMetric: "metrics",
-		dag.ResourceSemanticModel: "semantic_models", dag.ResourceSavedQuery: "saved_queries", dag.ResourceUnitTest: "unit_tests",
-	}
-	graph := dict("nodes", jinja.NewDict(), "groups", jinja.DeepCopy(r.m.groups), "functions", jinja.NewDict())
-	for _, section := range sections {
-		graph.SetStr(section, jinja.NewDict())
-	}
-	for _, model := range r.scope.Graph.Models {
-		graph.GetStr(cmp.Or(sections[model.Resource], "nodes")).(*jinja.Dict).SetStr(model.ID, r.nodeValue(model))
+	graph := dict("groups", jinja.DeepCopy(r.m.groups))
+	for name := range strings.FieldsSeq("nodes sources exposures metrics semantic_models saved_queries unit_tests functions") {
+		graph.SetStr(name, &graphSection{r: r, name: name})
 	}
 	return graph
+}
+
+// graphSection is one of graph's dicts, made when it is first needed: many packages read only the sources.
+type graphSection struct {
+	r       *render
+	name    string
+	entries *jinja.Dict
+}
+
+func (*graphSection) TypeName() string { return "dict" }
+func (g *graphSection) String() string { return jinja.Repr(g.AsDict()) }
+
+func (g *graphSection) AsDict() *jinja.Dict {
+	if g.entries != nil {
+		return g.entries
+	}
+	g.entries = jinja.NewDict()
+	for _, model := range g.r.scope.Graph.Models {
+		switch model.Resource {
+		case dag.ResourceModel, dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceTest, dag.ResourceAnalysis:
+			if g.name != "nodes" {
+				continue
+			}
+		default:
+			if g.name != plural(model.Resource) {
+				continue
+			}
+		}
+		g.entries.SetStr(model.ID, g.r.nodeValue(model))
+	}
+	return g.entries
 }
 
 // nodeValue is a node as templates see it. Its dict is made when it is first needed.

@@ -69,6 +69,7 @@ func (p *Project) Load(ctx context.Context, settings dag.Settings) (dag.Contents
 		}
 	}
 	m.link(ctx, nodes)
+	linkMetrics(nodes)
 	m.warnOfUnusedSettings(nodes)
 	contents.OnRunStart, contents.OnRunEnd = m.runHooks(r, "on-run-start"), m.runHooks(r, "on-run-end")
 	contents.Selectors, contents.DefaultSelector = m.readSelectors(r)

@@ -88,7 +88,7 @@ func (m *manifest) checkInstalled(r reader, dir string) {
 		}
 		listed := r.load(m.folder.Dir, name).get("packages")
 		if wanted := len(r.items(listed, false)); wanted > len(m.packages)-1 {
-			r.errorf(listed.pos(), "%d packages are listed here, but %s has %d", wanted, dir, len(m.packages)-1).WithHint("run orchestrator deps")
+			r.errorf(listed.pos(), "%s holds only %d of the %d listed packages", dir, len(m.packages)-1, wanted).WithHint("run orchestrator deps")
 		}
 	}
 }

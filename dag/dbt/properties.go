@@ -75,17 +75,11 @@ func (m *manifest) readPropertyFile(r reader, f file) (found properties) {
 		return found
 	}
 	r.check(root, fileKeys)
-	for _, section := range [...]struct {
-		key      string
-		resource dag.Resource
-	}{
-		{"models", dag.ResourceModel}, {"seeds", dag.ResourceSeed}, {"snapshots", dag.ResourceSnapshot},
-		{"analyses", dag.ResourceAnalysis}, {"data_tests", dag.ResourceTest},
-	} {
-		for name, entry := range r.named(root.get(section.key), patchKeys) {
-			p := r.patch(f, section.resource, name, entry)
+	for _, resource := range [...]dag.Resource{dag.ResourceModel, dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceAnalysis, dag.ResourceTest} {
+		for name, entry := range r.named(root.get(plural(resource)), patchKeys) {
+			p := r.patch(f, resource, name, entry)
 			p.config = r.config(entry, "meta", "docs", "access", "group")
-			if relation := entry.get("relation"); relation.present() && section.resource == dag.ResourceSnapshot {
+			if relation := entry.get("relation"); relation.present() && resource == dag.ResourceSnapshot {
 				found.nodes = append(found.nodes, r.yamlSnapshot(p, relation))
 			}
 			found.patches = append(found.patches, r.versions(p, entry)...)
@@ -222,26 +216,4 @@ func (p *patch) fileNames() []string {
 	default:
 		return []string{versioned}
 	}
-}
-
-// consumers reads exposures and the semantic layer. They build nothing, but selectors follow their refs.
-func (r reader) consumers(f file, root yml) (nodes []*node) {
-	for key, resource := range map[string]dag.Resource{
-		"exposures": dag.ResourceExposure, "metrics": dag.ResourceMetric,
-		"semantic_models": dag.ResourceSemanticModel, "saved_queries": dag.ResourceSavedQuery,
-	} {
-		for name, entry := range r.named(root.get(key), "") {
-			n := newNode(f, resource, name)
-			n.Pos, n.Description, n.declared = entry.pos(), r.text(entry.get("description")), r.config(entry, "meta", "tags")
-			n.properties, _ = entry.raw().(*jinja.Dict)
-			n.DropIfUnresolved = true
-			for _, dependency := range r.items(entry.get("depends_on", "model"), true) {
-				if expression := unwrap(dependency.Value); !strings.HasPrefix(expression, "metric(") {
-					n.Refs = append(n.Refs, r.refs(expression, dependency.pos())...)
-				}
-			}
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
 }

@@ -7,7 +7,6 @@ import (
 
 	"orchestrator/dag"
 	"orchestrator/dag/dbt/adapter"
-	"orchestrator/dag/dbt/macros"
 	"orchestrator/dag/jinja"
 )
 
@@ -258,57 +257,5 @@ func (r *render) exceptionsAttr(_ *jinja.State, name string) (jinja.Value, error
 			return nil, errors.New(jinja.ToString(values[0]))
 		}
 		return nil, fmt.Errorf("%s%s", name, jinja.Repr(jinja.Tuple(values)))
-	}), nil
-}
-
-// namespace is a package's macros, as in dbt_utils.star.
-type namespace struct {
-	r   *render
-	pkg string
-}
-
-func (namespace) TypeName() string { return "dict" }
-
-func (n namespace) Attr(_ *jinja.State, name string) (jinja.Value, error) {
-	if macro := n.r.macro(n.pkg, name); macro != nil {
-		return macro, nil
-	}
-	if name == "get" || name == "keys" || name == "items" || name == "values" {
-		return nil, nil
-	}
-	hint := "package " + n.pkg + " has no macro " + name
-	if n.pkg == macros.Builtin {
-		hint = "dbt." + name + " is not among the built-in macros here"
-	}
-	return jinja.Undefined{Name: name, Hint: hint}, nil
-}
-
-func (n namespace) AsDict() *jinja.Dict {
-	all := jinja.NewDict()
-	for _, name := range n.r.m.macros.Names(n.pkg) {
-		all.SetStr(name, n.r.macro(n.pkg, name))
-	}
-	return all
-}
-
-// contextObject is context, through which a template looks up a name that it has computed.
-type contextObject struct{ r *render }
-
-func (contextObject) TypeName() string { return "dict" }
-
-func (c contextObject) Contains(name jinja.Value) bool {
-	value, _ := c.r.Resolve(nil, text(name))
-	return value != nil
-}
-
-func (c contextObject) Attr(s *jinja.State, name string) (jinja.Value, error) {
-	if name != "get" {
-		return c.r.Resolve(s, name)
-	}
-	return jinja.NewFunc(name, []string{"key", "default?"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) {
-		if !c.Contains(a[0]) {
-			return a[1], nil
-		}
-		return c.r.Resolve(s, text(a[0]))
 	}), nil
 }

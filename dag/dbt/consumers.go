@@ -1,0 +1,65 @@
+package dbt
+
+import (
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// consumers reads exposures and the semantic layer. They build nothing, but selectors follow their edges.
+func (r reader) consumers(f file, root yml) (nodes []*node) {
+	for _, resource := range [...]dag.Resource{dag.ResourceExposure, dag.ResourceMetric, dag.ResourceSemanticModel, dag.ResourceSavedQuery} {
+		for name, entry := range r.named(root.get(plural(resource)), "") {
+			n := newNode(f, resource, name)
+			n.Pos, n.Description, n.declared = entry.pos(), r.text(entry.get("description")), r.config(entry, "meta", "tags")
+			n.properties, _ = entry.raw().(*jinja.Dict)
+			n.DropIfUnresolved = true
+			for _, dependency := range r.items(entry.get("depends_on", "model"), true) {
+				if expression := unwrap(dependency.Value); !strings.HasPrefix(expression, "metric(") {
+					n.Refs = append(n.Refs, r.refs(expression, dependency.pos())...)
+				}
+			}
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// linkMetrics adds the edges to metrics, and from a metric to the semantic models that hold its measures.
+func linkMetrics(nodes []*node) {
+	metrics, measures := map[string]string{}, map[string]string{}
+	for _, n := range nodes {
+		if n.Resource == dag.ResourceMetric && n.enabled() {
+			metrics[n.Name] = n.ID
+		} else if n.Resource == dag.ResourceSemanticModel && n.enabled() {
+			for _, measure := range listOf(field(n.properties, "measures")) {
+				measures[text(field(measure, "name"))] = n.ID
+			}
+		}
+	}
+	for _, n := range nodes {
+		if n.Kind != dag.NoOp || n.properties == nil {
+			continue
+		}
+		link := func(ids map[string]string, holder jinja.Value, keys ...string) {
+			for _, key := range keys {
+				for _, item := range listOf(field(holder, key)) {
+					name := strings.Trim(strings.TrimPrefix(unwrap(text(item)), "metric("), `'")`)
+					if item.TypeName() == "dict" {
+						name = text(field(item, "name"))
+					}
+					if id := ids[name]; id != "" && id != n.ID {
+						n.Refs = append(n.Refs, dag.Ref{ID: id})
+					}
+				}
+			}
+		}
+		parameters := field(n.properties, "type_params")
+		link(metrics, n.properties, "depends_on")
+		link(metrics, field(n.properties, "query_params"), "metrics")
+		link(metrics, parameters, "metrics", "numerator", "denominator")
+		link(measures, parameters, "measure")
+		link(measures, field(parameters, "conversion_type_params"), "base_measure", "conversion_measure")
+	}
+}
