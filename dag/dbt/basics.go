@@ -64,9 +64,9 @@ func (b *basics) changing(name string) jinja.Value {
 	case "modules":
 		return python.Modules()
 	case "flags":
-		return b.flags(strings.ToUpper)
+		return b.project.flags
 	case "invocation_args_dict":
-		return b.flags(strings.ToLower)
+		return b.project.newFlags(strings.ToLower)
 	case "run_started_at":
 		if run == nil {
 			return python.Aware(time.Now().UTC())
@@ -106,10 +106,11 @@ func (b *basics) log() *slog.Logger {
 	return b.invocation.Log
 }
 
-func (b *basics) flags(spell func(string) string) *jinja.Dict {
-	folder, flags := &b.project.folder, jinja.NewDict()
+// newFlags is the project's flags and the command's, with their names in one case or the other.
+func (p *Project) newFlags(spell func(string) string) frozen {
+	folder, flags := &p.folder, jinja.NewDict()
 	all := dict("store_failures", false, "fail_fast", false, "warn_error", false, "debug", false)
-	if declared, ok := b.project.file.get("flags").raw().(*jinja.Dict); ok {
+	if declared, ok := p.file.get("flags").raw().(*jinja.Dict); ok {
 		all.Update(declared)
 	}
 	all.Update(dict("which", folder.Command, "full_refresh", folder.FullRefresh, "empty", folder.Empty,
@@ -117,7 +118,7 @@ func (b *basics) flags(spell func(string) string) *jinja.Dict {
 	for key, value := range all.All() {
 		flags.SetStr(spell(text(key)), value)
 	}
-	return flags
+	return frozen{flags}
 }
 
 func (b *basics) envVar(_ *jinja.State, args []jinja.Value) (jinja.Value, error) {

@@ -121,98 +121,33 @@ func (t *genericTest) metadata() *jinja.Dict {
 	return dict("name", t.name, "kwargs", kwargs, "namespace", optional(t.namespace))
 }
 
-// names gives the test's name by dbt's rule, and the shorter alias that a long one gets.
-func (t *genericTest) names() (name, alias string) {
-	if t.title != "" {
-		return t.title, t.title
-	}
-	kind, subject := t.name, t.subject.Name
-	if t.subject.SourceName != "" {
-		kind, subject = "source_"+kind, t.subject.SourceName+"_"+subject
-	} else if t.subject.Version != "" {
-		subject += "_v" + t.subject.Version
-	}
-	if t.namespace != "" {
-		kind = t.namespace + "_" + kind
-	}
-	args := t.arguments()
-	args = args[:len(args)-1]
-	slices.SortFunc(args, func(a, b jinja.Keyword) int { return cmp.Compare(a.Name, b.Name) })
-	var parts []string
-	for _, arg := range args {
-		values := []jinja.Value{arg.Value}
-		if list, ok := arg.Value.(*jinja.List); ok {
-			values = list.Items
-		} else if mapping, ok := arg.Value.(*jinja.Dict); ok {
-			values = nil
-			for _, value := range mapping.All() {
-				values = append(values, value)
-			}
-		}
-		for _, value := range values {
-			parts = append(parts, underscored(jinja.ToString(value)))
-		}
-	}
-	start := kind + "_" + subject
-	if name = start + "_" + strings.Join(parts, "__"); len(name) < 64 {
-		return name, name
-	}
-	return name, strings.ToValidUTF8(start[:min(len(start), 30)], "") + "_" + md5Hex(name)
-}
-
-// underscored replaces each run of characters that cannot be in a name with one underscore.
-func underscored(text string) string {
-	inRun := false
-	return strings.Map(func(r rune) rune {
-		wasInRun := inRun
-		if inRun = !isWordRune(r); !inRun {
-			return r
-		} else if wasInRun {
-			return -1
-		}
-		return '_'
-	}, text)
-}
-
-// hashableRepr is the text that dbt hashes into a test's ID: sorted keys, and every scalar as a string.
-func hashableRepr(value jinja.Value) string {
-	var parts []string
-	switch value := value.(type) {
-	case *jinja.Dict:
-		keys := value.Keys()
-		slices.SortFunc(keys, func(a, b jinja.Value) int { return cmp.Compare(text(a), text(b)) })
-		for _, key := range keys {
-			parts = append(parts, jinja.Repr(key)+": "+hashableRepr(value.Get(key)))
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	case *jinja.List:
-		for _, item := range value.Items {
-			parts = append(parts, hashableRepr(item))
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
-	}
-	return jinja.Repr(jinja.Str(jinja.ToString(value)))
-}
-
 // needsRender is false for a test that cannot have settings or refs beyond those in its entry.
 func (m *manifest) needsRender(n *node) bool {
 	t := n.test
 	if t.macro == nil {
 		return false
 	}
-	return !n.pkg.stock[t.macro.Name] || t.macro.Package != macros.Builtin || !n.pkg.stock["get_where_subquery"] ||
-		m.macros.Find(n.Package, "ref") != nil || m.macros.Find(n.Package, "source") != nil ||
+	return !n.pkg.stock[t.macro.Name] || t.macro.Package != macros.Builtin || !m.readsSubjectPlainly(n) ||
 		slices.ContainsFunc(t.args, func(arg jinja.Keyword) bool { return strings.ContainsAny(jinja.ToString(arg.Value), "({") })
+}
+
+// readsSubjectPlainly reports whether no macro of the project stands between a test and its node.
+func (m *manifest) readsSubjectPlainly(n *node) bool {
+	return n.pkg.stock["get_where_subquery"] && m.macros.Find(n.Package, "ref") == nil && m.macros.Find(n.Package, "source") == nil
 }
 
 func (t *genericTest) render(ctx context.Context, r *render) (string, error) {
 	args := t.arguments()
 	for i, arg := range args {
-		if arg.Name == "column_name" && arg.Value.TypeName() == "str" {
-			continue
-		}
 		var err error
-		if args[i].Value, err = renderArgument(ctx, r, arg.Value); err != nil {
+		switch {
+		case arg.Name == "column_name" && arg.Value.TypeName() == "str":
+		case arg.Name == "model" && r.scope != nil && !given(r.node.settings.get("where")) && r.m.readsSubjectPlainly(r.node):
+			args[i].Value, err = r.read(dag.Ref{ID: t.subject.ID})
+		default:
+			args[i].Value, err = renderArgument(ctx, r, arg.Value)
+		}
+		if err != nil {
 			return "", err
 		}
 	}

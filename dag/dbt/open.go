@@ -29,7 +29,8 @@ type Project struct {
 	file yml
 	name string
 	// vars are those of the command line and pipeline.yml.
-	vars map[string]jinja.Value
+	vars  map[string]jinja.Value
+	flags frozen
 
 	profileName, targetName string
 	output                  profile.Output
@@ -51,14 +52,14 @@ func Open(folder dag.Folder) (dag.Project, error) {
 			folder.Secrets.Add(value)
 		}
 	}
-	if folder.Plain {
+	if p.flags = p.newFlags(strings.ToUpper); folder.Plain {
 		return p, nil
 	}
 	r := reader{context.Background(), &report{}, &basics{project: p, vars: p.vars, secrets: true}}
 	if p.file = r.load(folder.Dir, projectFile); r.failed() {
 		return nil, r.problems.Err()
 	}
-	p.name = r.projectName(p.file)
+	p.name, p.flags = r.projectName(p.file), p.newFlags(strings.ToUpper)
 	p.defaults.TargetDir = cmp.Or(os.Getenv("DBT_TARGET_PATH"), r.text(p.file.get("target-path")))
 	p.readProfile(r)
 	if r.failed() {

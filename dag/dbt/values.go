@@ -134,11 +134,11 @@ func isOn(v jinja.Value) bool {
 	return jinja.Truth(v)
 }
 
-// frozen is a dict of scalars that renders share: a change to it does not last.
+// frozen is a dict that renders share: a change to it does not last.
 type frozen struct{ entries *jinja.Dict }
 
 func (frozen) TypeName() string      { return "dict" }
-func (f frozen) AsDict() *jinja.Dict { return f.entries.Copy() }
+func (f frozen) AsDict() *jinja.Dict { return jinja.DeepCopy(f.entries).(*jinja.Dict) }
 func (f frozen) String() string      { return jinja.Repr(f.entries) }
 
 func (f frozen) Attr(_ *jinja.State, name string) (jinja.Value, error) {
