@@ -50,12 +50,7 @@ func (a *argExprs) eval(s *State, sc *scope, at int) Args {
 
 // spread returns the keywords of args followed by those of **mapping.
 func (s *State) spread(args Args, mapping Value) []Keyword {
-	m, ok := mapping.(Mapping)
-	if !ok {
-		failIfUndefined(mapping)
-		failf("the argument after ** must be a mapping, not %s", mapping.TypeName())
-	}
-	d := m.AsDict()
+	d := s.wantMapping("**", mapping)
 	s.step(d.Len() * (1 + len(args.Keywords)))
 	keywords := slices.Grow(args.Keywords, d.Len())
 	for key, value := range d.All() {

@@ -93,7 +93,7 @@ func filterURLize(s *State, v Value, args Args) Value {
 func filterXMLAttr(s *State, v Value, args Args) Value {
 	autospace := args.bind("xmlattr", "autospace?")[0]
 	var buf []byte
-	for key, value := range wantMapping("xmlattr", v).All() {
+	for key, value := range s.wantMapping("xmlattr", v).All() {
 		if s.step(1); value == None || IsUndefined(value) {
 			continue
 		}

@@ -88,7 +88,7 @@ func filterItems(s *State, v Value, args Args) Value {
 	if args.bind("items"); IsUndefined(v) {
 		return &iterator{}
 	}
-	return s.newIterator(s.elements(dictView{wantMapping("items", v), viewItems}))
+	return s.newIterator(s.elements(dictView{s.wantMapping("items", v), viewItems}))
 }
 
 func mapItems(items []Value, fn func(Value) Value) []Value {
@@ -200,7 +200,7 @@ func filterDictSort(s *State, v Value, args Args) Value {
 	if by < 0 {
 		failf("dictsort can sort only by 'key' or 'value'")
 	}
-	pairs := s.elements(dictView{wantMapping("dictsort", v), viewItems})
+	pairs := s.elements(dictView{s.wantMapping("dictsort", v), viewItems})
 	return &List{Items: s.sorted(pairs, Truth(a[2]), s.getter(Int(by), nil, Truth(a[0])))}
 }
 
@@ -288,12 +288,15 @@ func filterSum(s *State, v Value, args Args) Value {
 
 func filterBatch(s *State, v Value, args Args) Value {
 	a := args.bind("batch", "linecount", "fill_with?")
-	size := wantInt(a[0])
-	if size < 1 {
+	items := s.elements(v)
+	size := max(1, len(items))
+	if u, ok := a[0].(Undefined); ok {
+		s.chain(u)
+	} else if size = wantInt(a[0]); size < 1 {
 		failf("batch needs a size of at least 1")
 	}
 	var batches []Value
-	for chunk := range slices.Chunk(s.elements(v), size) {
+	for chunk := range slices.Chunk(items, size) {
 		batch := slices.Clone(chunk)
 		if given(a[1]) {
 			batch = append(batch, s.repeatItems([]Value{a[1]}, size-len(batch))...)

@@ -74,7 +74,7 @@ func (f *percentFormatter) conversion() string {
 	if f.skip("(") {
 		var key string
 		key, f.rest, _ = strings.Cut(f.rest, ")")
-		v := wantMapping("a format with %(name)", f.operand).GetStr(key)
+		v := f.s.wantMapping("a format with %(name)", f.operand).GetStr(key)
 		if v == nil {
 			failf("the format needs the key '%.100s'", key)
 		}

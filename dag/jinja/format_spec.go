@@ -76,7 +76,7 @@ func (s *State) formatValue(v Value, text string) string {
 	str, isStr := v.(Str)
 	_, isFloat := v.(Float)
 	switch verb := string(sp.verb); {
-	case isStr && strings.Contains("\x00s", verb) && sp.sign == 0 && sp.grouping == 0 && sp.align != '=':
+	case isStr && strings.Contains("\x00s", verb) && sp.sign == 0 && !sp.alternate && sp.grouping == 0 && sp.align != '=':
 		return sp.text(string(str))
 	case !isNumber(v):
 	case !isFloat && strings.Contains("\x00bcdnoxX", verb):
@@ -143,7 +143,11 @@ func (sp spec) float(f float64) string {
 func (sp spec) floatDigits(f float64) string {
 	precision := sp.precision
 	if math.IsInf(f, 0) || math.IsNaN(f) || sp.verb == 0 && precision < 0 {
-		return string(appendFloat(nil, f))
+		text := string(appendFloat(nil, f))
+		if sp.alternate && !strings.Contains(text, ".") {
+			return strings.Replace(text, "e", ".e", 1)
+		}
+		return text
 	}
 	if precision < 0 {
 		precision = 6

@@ -97,6 +97,12 @@ type Operand interface {
 	Binary(op Op, other Value, reflected bool) (Value, error)
 }
 
+// Numeric lets a host value, such as a decimal, serve the int, float and round
+// filters and the number test as the [Int], [BigInt] or [Float] that it returns.
+type Numeric interface {
+	Number() Value
+}
+
 // Negater answers -obj.
 type Negater interface {
 	Neg() Value

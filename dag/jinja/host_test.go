@@ -176,6 +176,7 @@ func TestMessages(t *testing.T) {
 func TestLenientUndefined(t *testing.T) {
 	wantOutputs(t, Options{Lenient: true}, map[string]string{
 		"[{{ a.b['c'](1).d[1:] }}]{{ a.b() is defined }}{% for x in a.b() %}x{% endfor %}": "[]False",
+		"{{ dict(a(), **b.c) }}{{ a|dictsort }}{{ [1, 2]|batch(a())|list }}":               "{}[][[1, 2]]",
 	})
 	_, err := render(t.Context(), "{{ a.b + 1 }}", Options{Lenient: true})
 	wantError(t, err, "model.sql:1:8: 'a' is undefined")

@@ -4,7 +4,7 @@ import "fmt"
 
 // The limits of one parse or render. Past one, the error wraps [ErrLimit].
 const (
-	maxSourceBytes = 32 << 20
+	maxSourceBytes = 16 << 20
 	// maxNesting bounds nested tags, brackets and chains of operators in a
 	// template, and nested lists and dicts in a value.
 	maxNesting = 500

@@ -101,7 +101,9 @@ func (s *State) dictOf(v Value) *Dict {
 	if m, ok := v.(Mapping); ok {
 		return m.AsDict()
 	}
-	failIfUndefined(v)
+	if u, ok := v.(Undefined); ok {
+		s.chain(u)
+	}
 	d := NewDict()
 	for i, item := range s.elements(v) {
 		pair := s.elements(item)
@@ -113,11 +115,15 @@ func (s *State) dictOf(v Value) *Dict {
 	return d
 }
 
-func wantMapping(fn string, v Value) *Dict {
-	m, ok := v.(Mapping)
-	if !ok {
-		failIfUndefined(v)
-		failf("%s needs a mapping, not %s", fn, v.TypeName())
+// wantMapping returns the dict that what needs. A lenient Undefined is an empty one.
+func (s *State) wantMapping(what string, v Value) *Dict {
+	switch v := v.(type) {
+	case Mapping:
+		return v.AsDict()
+	case Undefined:
+		s.chain(v)
+	default:
+		failf("%s needs a mapping, not %s", what, v.TypeName())
 	}
-	return m.AsDict()
+	return NewDict()
 }

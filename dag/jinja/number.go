@@ -129,12 +129,6 @@ func numberMethod(name string) builtin {
 	return nil
 }
 
-// Numeric lets a host value, such as a decimal, serve the int, float and round
-// filters and the number test as the [Int], [BigInt] or [Float] that it returns.
-type Numeric interface {
-	Number() Value
-}
-
 func plainNumber(v Value) Value {
 	if n, ok := v.(Numeric); ok {
 		return n.Number()

@@ -12,6 +12,22 @@ type parser struct {
 	loops   int      // enclosing for loops in this macro
 	special specials // the special names read so far in this macro
 	pending []stmt   // the statements of every open body
+
+	texts     slab[textStmt]
+	outputs   slab[exprStmt]
+	names     slab[nameExpr]
+	constants slab[constExpr]
+}
+
+// slab allocates the commonest nodes several at a time.
+type slab[T any] []T
+
+func (s *slab[T]) add(node T) *T {
+	if len(*s) == cap(*s) {
+		*s = make([]T, 0, min(2*cap(*s)+2, 32))
+	}
+	*s = append(*s, node)
+	return &(*s)[len(*s)-1]
 }
 
 // opening is the tag that opened a body.
@@ -91,7 +107,7 @@ func (p *parser) body(open opening, branches ...string) (body []stmt, endTag str
 			}
 		case atExpr:
 			p.openTag(next)
-			st = outputOrReturn(p.tuple(true), at, true)
+			st = p.outputOrReturn(p.tuple(true), at, true)
 			p.endTag()
 		case atStatement:
 			if raw, ok := p.rawBlock(at); ok {
@@ -118,7 +134,7 @@ func (p *parser) body(open opening, branches ...string) (body []stmt, endTag str
 
 func (p *parser) addText(text string, at int) {
 	if text != "" {
-		p.pending = append(p.pending, &textStmt{text: text, at: at})
+		p.pending = append(p.pending, p.texts.add(textStmt{text: text, at: at}))
 	}
 }
 
@@ -131,13 +147,13 @@ func (p *parser) closedBody(open opening) []stmt {
 
 // outputOrReturn makes the statement for {{ value }} or {% do value %}. A
 // plain return(x) gets a statement of its own, which needs no unwinding.
-func outputOrReturn(value expr, at int, printed bool) stmt {
+func (p *parser) outputOrReturn(value expr, at int, printed bool) stmt {
 	if call, ok := value.(*callExpr); ok && call.args.single() {
 		if name, ok := call.callee.(*nameExpr); ok && name.name == "return" {
 			return &returnStmt{value: call.args.positional[0], at: at}
 		}
 	}
-	return &exprStmt{value: value, printed: printed, at: at}
+	return p.outputs.add(exprStmt{value: value, printed: printed, at: at})
 }
 
 func (p *parser) statement(tag, inside opening) stmt {
@@ -149,9 +165,9 @@ func (p *parser) statement(tag, inside opening) stmt {
 	case "set":
 		return p.setStatement(tag)
 	case "do":
-		return outputOrReturn(p.tuple(true), tag.at, false)
+		return p.outputOrReturn(p.tuple(true), tag.at, false)
 	case "print":
-		return outputOrReturn(p.expression(), tag.at, true)
+		return p.outputOrReturn(p.expression(), tag.at, true)
 	case "macro":
 		def := &macroDef{name: p.expectName(), src: p.src}
 		def.params = p.signature()

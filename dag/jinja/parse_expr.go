@@ -154,9 +154,9 @@ func (p *parser) primary() expr {
 			return &constExpr{v}
 		}
 		p.special |= specialName(t.text)
-		return &nameExpr{name: t.text, at: t.at}
+		return p.names.add(nameExpr{name: t.text, at: t.at})
 	case t.kind == tokenString:
-		return &constExpr{Str(p.adjacentStrings())}
+		return p.constants.add(constExpr{Str(p.adjacentStrings())})
 	case t.kind == tokenInt || t.kind == tokenFloat:
 		return &constExpr{p.numberLiteral()}
 	case p.accept("("):
