@@ -122,10 +122,10 @@ func (m *manifest) setKind(n *node) {
 }
 
 // unsupported makes the node fail when it is built, for the first reason given.
-func (n *node) unsupported(pos dag.Pos, format string, args ...any) *dag.Diagnostic {
+func (n *node) unsupported(pos dag.Pos, format string, args ...any) reported {
 	problem := dag.Errorf(pos, format, args...)
 	n.Unsupported = cmp.Or(n.Unsupported, problem)
-	return problem
+	return reported{problem}
 }
 
 // apply hands one setting to the decoder that both languages share.

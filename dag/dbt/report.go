@@ -16,17 +16,28 @@ type report struct {
 	problems, warnings dag.Diagnostics
 }
 
-func (r *report) errorf(pos dag.Pos, format string, args ...any) *dag.Diagnostic {
-	problem := dag.Errorf(pos, format, args...)
-	r.add(pos, problem)
-	return problem
+// reported is a diagnostic that is already kept, and can still be given a hint.
+type reported struct{ kept *dag.Diagnostic }
+
+func (r reported) WithHint(format string, args ...any) reported {
+	return reported{r.kept.WithHint(format, args...)}
 }
 
-func (r *report) warnf(pos dag.Pos, format string, args ...any) *dag.Diagnostic {
+func (r reported) Suggesting(word string, candidates []string) reported {
+	return reported{r.kept.Suggesting(word, candidates)}
+}
+
+func (r *report) errorf(pos dag.Pos, format string, args ...any) reported {
+	problem := dag.Errorf(pos, format, args...)
+	r.add(pos, problem)
+	return reported{problem}
+}
+
+func (r *report) warnf(pos dag.Pos, format string, args ...any) reported {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.warnings = append(r.warnings, dag.Errorf(pos, format, args...))
-	return r.warnings[len(r.warnings)-1]
+	return reported{r.warnings[len(r.warnings)-1]}
 }
 
 // add keeps err, which may be nil, at its own position or else at pos.

@@ -138,11 +138,14 @@ func (a Adapter) listSchemas(ctx context.Context, args []jinja.Value) (jinja.Val
 
 func (a Adapter) schemas(ctx context.Context, catalog string) ([]jinja.Value, error) {
 	catalog = a.Database(strings.Trim(catalog, `"`))
-	query := "select nspname from pg_namespace"
-	if a.Engine == dag.Trino {
+	var query string
+	switch a.Engine {
+	case dag.Trino:
 		query = "select schema_name from " + dag.Quote(catalog) + ".information_schema.schemata"
-	} else if a.Engine == dag.DuckDB {
+	case dag.DuckDB:
 		query = "select schema_name from information_schema.schemata where lower(catalog_name) = lower(" + dag.Literal(catalog) + ")"
+	default:
+		query = "select nspname from pg_namespace"
 	}
 	rows, err := a.Session.Query(ctx, query+" order by 1")
 	if err != nil {
