@@ -105,3 +105,12 @@ select * from (
 {% macro diff_columns(source_columns, target_columns) %}
   {{ return(source_columns | rejectattr('name', 'in', get_list_of_column_names(target_columns)) | list) }}
 {% endmacro %}
+
+{% macro default__list_relations_without_caching(schema_relation) %}
+  {% set rows = ["select '' as database, '' as name, '' as schema, '' as type where false"] %}
+  {% for relation in adapter.list_relations_without_caching(schema_relation) %}
+    {% set values = [relation.database, relation.identifier, relation.schema, relation.type] | map('replace', "'", "''") %}
+    {% do rows.append("select '" ~ values | join("', '") ~ "'") %}
+  {% endfor %}
+  {{ return(run_query(rows | join(' union all '))) }}
+{% endmacro %}
