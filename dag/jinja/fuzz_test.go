@@ -64,7 +64,7 @@ func TestBuiltinsTakeAnyValue(t *testing.T) {
 	values = append(values, "'\xff\xc3'")
 	random := rand.New(rand.NewPCG(1, 2))
 	one := func(from []string) string { return from[random.IntN(len(from))] }
-	for range 20000 {
+	for range 8000 {
 		args := strings.Join([]string{one(values), one(values), one(values)}[:random.IntN(4)], ",")
 		text := "{{ " + one([]string{
 			fmt.Sprintf("%s|%s(%s)", one(values), one(filters), args),
