@@ -1,0 +1,78 @@
+package history
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// A running run names its owner, a file that its process keeps locked. The system lets go of the lock
+// however the process ends, so a free lock means a dead owner, whatever became of its process ID.
+
+func (s *Store) ownerPath(name string) string { return filepath.Join(s.dir, "running", name) }
+
+func (s *Store) own() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owner == nil {
+		lock := flock.New(s.ownerPath(rand.Text()))
+		if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o755); err != nil {
+			return "", err
+		}
+		if err := lock.Lock(); err != nil {
+			return "", err
+		}
+		s.owner = lock
+	}
+	return filepath.Base(s.owner.Path()), nil
+}
+
+func (s *Store) disown() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owner == nil {
+		return nil
+	}
+	lock := s.owner
+	s.owner = nil
+	_ = os.Remove(lock.Path()) // A file left behind is unlocked, which means the same.
+	return lock.Close()
+}
+
+// Recover marks as interrupted the running runs whose process has died.
+func (s *Store) Recover(ctx context.Context) error {
+	owners, err := collect(ctx, s, func(rows *sql.Rows) (owner string, err error) {
+		err = rows.Scan(&owner)
+		return owner, err
+	},
+		"select distinct owner from runs where status = ?", Running)
+	for _, owner := range owners {
+		lock := flock.New(s.ownerPath(owner))
+		if free, err := lock.TryLock(); !free && !errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		err = errors.Join(err, s.write(ctx, func(tx *sql.Tx) error { return interrupt(ctx, tx, owner) }), lock.Close())
+		_ = os.Remove(lock.Path()) // Another process may have been quicker.
+	}
+	return err
+}
+
+func interrupt(ctx context.Context, tx *sql.Tx, owner string) error {
+	_, err := tx.ExecContext(ctx, `
+update attempts set status = iif(status = 'running', 'interrupted', 'skipped')
+where status in ('queued', 'running') and run_id in (select id from runs where status = 'running' and owner = ?)`, owner)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+update runs set status = 'interrupted', error = 'the process ended before the run did',
+  finished_at = min(?, max(started_at, coalesce((select max(at) from logs where run_id = id), 0)))
+where status = 'running' and owner = ?`, micros(time.Now()), owner)
+	return err
+}

@@ -1,0 +1,217 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Status is where a run or an attempt stands.
+type Status string
+
+// The statuses. Warned and NoOp are for attempts only.
+const (
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Success     Status = "success"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+	Interrupted Status = "interrupted"
+	Skipped     Status = "skipped"
+	Warned      Status = "warned"
+	NoOp        Status = "no-op"
+)
+
+// Finished reports whether the status is final.
+func (s Status) Finished() bool { return s != Queued && s != Running }
+
+// OK reports whether the work was done, so that a retry leaves it alone.
+func (s Status) OK() bool { return s == Success || s == Warned || s == NoOp }
+
+// Trigger is what started a run.
+type Trigger string
+
+// The triggers.
+const (
+	Manual   Trigger = "manual"
+	Schedule Trigger = "schedule"
+	Backfill Trigger = "backfill"
+	Retry    Trigger = "retry"
+)
+
+// ErrNoRun is the error for an ID that the history does not have.
+var ErrNoRun = errors.New("no such run")
+
+// Run is one execution of a request. Its JSON form is that of the command line and the API.
+type Run struct {
+	ID       int64   `json:"id"`
+	Pipeline string  `json:"pipeline"`
+	Command  string  `json:"command"`
+	Trigger  Trigger `json:"trigger"`
+	Schedule string  `json:"schedule,omitempty"`
+	RetryOf  int64   `json:"retry_of,omitempty"`
+	Status   Status  `json:"status"`
+	// Request is the runner's request, kept so that the run can be started later or retried.
+	Request json.RawMessage `json:"request"`
+	// Warehouse describes where it ran, without credentials.
+	Warehouse   string    `json:"warehouse,omitempty"`
+	LogicalTime time.Time `json:"logical_time"`
+	QueuedAt    time.Time `json:"queued_at"`
+	StartedAt   time.Time `json:"-"`
+	FinishedAt  time.Time `json:"-"`
+	// Error is why it could not start, or its first failure.
+	Error  string `json:"error,omitempty"`
+	Counts Counts `json:"counts"`
+}
+
+// MarshalJSON gives null for a time that has not come.
+func (r Run) MarshalJSON() ([]byte, error) {
+	type plain Run
+	orNull := func(t time.Time) *time.Time {
+		if t.IsZero() {
+			return nil
+		}
+		return &t
+	}
+	return json.Marshal(struct {
+		plain
+		StartedAt  *time.Time `json:"started_at"`
+		FinishedAt *time.Time `json:"finished_at"`
+	}{plain(r), orNull(r.StartedAt), orNull(r.FinishedAt)})
+}
+
+// Counts is how a run's nodes ended.
+type Counts struct {
+	Pass  int `json:"pass"`
+	Warn  int `json:"warn"`
+	Error int `json:"error"`
+	Skip  int `json:"skip"`
+	NoOp  int `json:"no_op"`
+	Total int `json:"total"`
+}
+
+// Add counts a node that has finished. Total is left alone.
+func (c *Counts) Add(status Status) {
+	switch status {
+	case Success:
+		c.Pass++
+	case Warned:
+		c.Warn++
+	case NoOp:
+		c.NoOp++
+	case Failed:
+		c.Error++
+	default:
+		c.Skip++
+	}
+}
+
+func (c Counts) String() string {
+	return fmt.Sprintf("PASS=%d WARN=%d ERROR=%d SKIP=%d NO-OP=%d TOTAL=%d", c.Pass, c.Warn, c.Error, c.Skip, c.NoOp, c.Total)
+}
+
+// Create stores a new run and sets its ID and Pipeline. One that is already Running belongs to this process.
+func (s *Store) Create(ctx context.Context, run *Run) error {
+	return s.explain(s.write(ctx, func(tx *sql.Tx) error { return s.insertRun(ctx, tx, run) }))
+}
+
+func (s *Store) insertRun(ctx context.Context, tx *sql.Tx, run *Run) (err error) {
+	owner := ""
+	if run.Status == Running {
+		if owner, err = s.own(); err != nil {
+			return err
+		}
+	}
+	run.Pipeline = s.pipeline
+	return tx.QueryRowContext(ctx, `
+insert into runs (command, trigger, schedule, retry_of, status, request, warehouse, owner, logical_time, queued_at, started_at, finished_at, error)
+values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) returning id`,
+		run.Command, run.Trigger, run.Schedule, run.RetryOf, run.Status, string(run.Request), run.Warehouse, owner,
+		micros(run.LogicalTime), micros(run.QueuedAt), micros(run.StartedAt), micros(run.FinishedAt), run.Error).Scan(&run.ID)
+}
+
+// Claim makes a queued run this process's and Running. It reports false if it is no longer queued.
+func (s *Store) Claim(ctx context.Context, run *Run, now time.Time) (bool, error) {
+	owner, err := s.own()
+	if err != nil {
+		return false, s.explain(err)
+	}
+	claimed, err := s.change(ctx, "update runs set status = 'running', owner = ?, started_at = ? where id = ? and status = 'queued'", owner, micros(now), run.ID)
+	if claimed {
+		run.Status, run.StartedAt = Running, now
+	}
+	return claimed, err
+}
+
+// Cancel ends a queued run, or asks a running one, in whichever process, to stop. It reports false if
+// the run had finished.
+func (s *Store) Cancel(ctx context.Context, id int64, now time.Time) (bool, error) {
+	return s.change(ctx, `
+update runs set cancelling = 1, finished_at = iif(status = 'queued', ?, 0), status = iif(status = 'queued', 'cancelled', status)
+where id = ? and status in ('queued', 'running')`, micros(now), id)
+}
+
+func (s *Store) change(ctx context.Context, statement string, args ...any) (bool, error) {
+	result, err := s.db.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, s.explain(err)
+	}
+	changed, err := result.RowsAffected()
+	return changed > 0, err
+}
+
+const selectRuns = `select id, command, trigger, schedule, retry_of, status, request, warehouse, logical_time, queued_at, started_at,
+  finished_at, error, pass, warn, failed, skip, no_op, total from runs `
+
+func (s *Store) scanRun(rows *sql.Rows) (Run, error) {
+	r := Run{Pipeline: s.pipeline}
+	err := rows.Scan(&r.ID, &r.Command, &r.Trigger, &r.Schedule, &r.RetryOf, &r.Status, (*[]byte)(&r.Request), &r.Warehouse,
+		instant{&r.LogicalTime}, instant{&r.QueuedAt}, instant{&r.StartedAt}, instant{&r.FinishedAt}, &r.Error,
+		&r.Counts.Pass, &r.Counts.Warn, &r.Counts.Error, &r.Counts.Skip, &r.Counts.NoOp, &r.Counts.Total)
+	return r, err
+}
+
+// Run finds one run, or returns ErrNoRun.
+func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
+	runs, err := collect(ctx, s, s.scanRun, selectRuns+"where id = ?", id)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(runs) == 0 {
+		return Run{}, fmt.Errorf("run %d of %s: %w", id, s.pipeline, ErrNoRun)
+	}
+	return runs[0], nil
+}
+
+// Filter narrows a list of runs. A zero field lets everything through.
+type Filter struct {
+	Status   Status
+	Trigger  Trigger
+	Schedule string
+	// Since and Until bound QueuedAt, half open.
+	Since, Until time.Time
+	// Before is the ID after which, going back in time, the list starts.
+	Before int64
+	Limit  int
+}
+
+// Runs lists runs, newest first.
+func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
+	query, args := selectRuns+"where true", []any{}
+	and := func(wanted bool, condition string, value any) {
+		if wanted {
+			query, args = query+" and "+condition, append(args, value)
+		}
+	}
+	and(f.Status != "", "status = ?", f.Status)
+	and(f.Trigger != "", "trigger = ?", f.Trigger)
+	and(f.Schedule != "", "schedule = ?", f.Schedule)
+	and(!f.Since.IsZero(), "queued_at >= ?", micros(f.Since))
+	and(!f.Until.IsZero(), "queued_at < ?", micros(f.Until))
+	and(f.Before > 0, "id < ?", f.Before)
+	return collect(ctx, s, s.scanRun, query+" order by id desc limit ?", append(args, cmp.Or(f.Limit, -1))...)
+}

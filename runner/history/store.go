@@ -1,0 +1,167 @@
+// Package history keeps what happened, in one SQLite file per pipeline that several processes may
+// use at once. Nothing that a table's correctness depends on is here.
+package history
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
+)
+
+// FileName is the history's name inside a pipeline's state folder.
+const FileName = "history.db"
+
+// migrations are applied in the order of their names; the file's user_version counts those it has had.
+// A released migration never changes.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Store is one pipeline's history. It is safe for concurrent use.
+type Store struct {
+	db       *sql.DB
+	dir      string
+	pipeline string
+
+	mu    sync.Mutex
+	owner *flock.Flock
+}
+
+// Open opens or creates the history in the state folder dir, and marks as interrupted the runs whose
+// process has died.
+func Open(ctx context.Context, dir, pipeline string) (*Store, error) {
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, FileName)),
+		RawQuery: "_busy_timeout=30000&_synchronous=FULL&_foreign_keys=on&_txlock=immediate&_cache_size=-512"}
+	db, err := sql.Open("sqlite3", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(1)
+	db.SetConnMaxIdleTime(30 * time.Second)
+	s := &Store{db: db, dir: dir, pipeline: pipeline}
+	if err = s.migrate(ctx); err == nil {
+		err = s.Recover(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(s.explain(err), db.Close())
+	}
+	return s, nil
+}
+
+// Close ends this process's claim on the runs that it started.
+func (s *Store) Close() error { return errors.Join(s.disown(), s.db.Close()) }
+
+func (s *Store) migrate(ctx context.Context) error {
+	names, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	var version int
+	if err := s.db.QueryRowContext(ctx, "pragma user_version").Scan(&version); err != nil || version == len(names) {
+		return err
+	}
+	// Switching to WAL ignores the busy timeout, so processes that start together take turns by a file lock.
+	turn := flock.New(filepath.Join(s.dir, "history.lock"))
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
+	if _, err := s.db.ExecContext(ctx, "pragma journal_mode = wal"); err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if err := tx.QueryRowContext(ctx, "pragma user_version").Scan(&version); err != nil {
+			return err
+		}
+		if version > len(names) {
+			return fmt.Errorf("it has format %d, from a newer release, and this one reads up to %d: upgrade orchestrator", version, len(names))
+		}
+		for _, name := range names[version:] {
+			script, err := migrations.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, fmt.Sprintf("pragma user_version = %d", len(names)))
+		return err
+	})
+}
+
+func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		_ = tx.Rollback() // SQLite may have rolled back already; the first error is the one to report.
+		return err
+	}
+	return tx.Commit()
+}
+
+// explain names the file and, where SQLite's word is not enough, the way out.
+func (s *Store) explain(err error) error {
+	if err == nil || errors.Is(err, ErrNoRun) {
+		return err
+	}
+	advice := ""
+	if refusal, ok := errors.AsType[sqlite3.Error](err); ok {
+		switch refusal.Code {
+		case sqlite3.ErrCorrupt, sqlite3.ErrNotADB:
+			advice = ": restore it from a backup, or move it aside to start a new history; no table depends on it"
+		case sqlite3.ErrFull, sqlite3.ErrIoErr:
+			advice = ": check that the disk has free space"
+		case sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm:
+			advice = ": make the folder writable, or set ORCHESTRATOR_HOME to one that is"
+		}
+	}
+	return fmt.Errorf("history %s: %w%s", filepath.Join(s.dir, FileName), err, advice)
+}
+
+// collect runs a query and scans each of its rows.
+func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer rows.Close()
+	found := []T{}
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, s.explain(err)
+		}
+		found = append(found, item)
+	}
+	return found, s.explain(rows.Err())
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+// instant scans a column written by micros.
+type instant struct{ to *time.Time }
+
+func (i instant) Scan(value any) error {
+	if n, ok := value.(int64); ok && n != 0 {
+		*i.to = time.UnixMicro(n).UTC()
+	}
+	return nil
+}
