@@ -1,0 +1,163 @@
+package load
+
+import (
+	"net/url"
+	"strings"
+	"time"
+	_ "time/tzdata" // Zones must not depend on what the machine has installed.
+
+	"go.yaml.in/yaml/v3"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+)
+
+// Limits and defaults of pipeline.yml.
+const (
+	defaultRetries = 2
+	maxRetries     = 100
+	maxThreads     = 1000
+)
+
+// Config is pipeline.yml. The settings that other sources can override are in Pipeline.Settings.
+type Config struct {
+	Retries int
+	// Timeout and KeepHistory are zero for no limit.
+	Timeout, KeepHistory time.Duration
+	Schedules            []Schedule
+	Notify               Notify
+	Zone                 *time.Location
+
+	warehouse warehouseSetting
+	schema    string
+	threads   int
+	vars      dag.Fields
+	secrets   []string
+}
+
+// warehouseSetting keeps its mistake, such as an unset variable, until it is known to matter.
+type warehouseSetting struct {
+	address string
+	pos     dag.Pos
+	problem error
+}
+
+// Event is something that a pipeline can alert on.
+type Event string
+
+// The events.
+const (
+	Failure  Event = "failure"
+	Recovery Event = "recovery"
+	Late     Event = "late"
+)
+
+// Notify says where alerts go. Webhook is a secret, and empty for nowhere; On is every event by default.
+type Notify struct {
+	Webhook string
+	On      []Event
+}
+
+// ReadConfig reads only pipeline.yml, which need not exist. With an error, as dag.Diagnostics, the
+// Config still holds each setting that was right, so that a broken pipeline can alert.
+func ReadConfig(dir string) (Config, error) {
+	c := Config{Retries: defaultRetries, Zone: time.UTC}
+	r := reader{file: configFile}
+	switch usual, other := files.Exists(dir, configFile), files.Exists(dir, otherConfigFile); {
+	case usual && other:
+		return c, dag.Diagnostics{dag.Errorf(dag.Pos{File: otherConfigFile}, "the folder also has %s", configFile).WithHint("keep one of the two")}
+	case other:
+		r.file = otherConfigFile
+	case !usual:
+		return c, nil
+	}
+	root, err := files.ReadYAML(dir, r.file)
+	if r.problems.Add(dag.Pos{}, err); root != nil {
+		r.config(root, &c)
+	}
+	c.secrets = append(r.secrets, c.Notify.Webhook)
+	return c, r.problems.Err()
+}
+
+func (r *reader) config(root *yaml.Node, c *Config) {
+	r.mapping(root, r.file, keys{
+		"warehouse":    func(n *yaml.Node) { c.warehouse = r.warehouse(n) },
+		"schema":       func(n *yaml.Node) { c.schema, _ = r.text(n) },
+		"timezone":     func(n *yaml.Node) { r.zone(n, &c.Zone) },
+		"threads":      func(n *yaml.Node) { r.number(n, &c.threads, 1, maxThreads) },
+		"retries":      func(n *yaml.Node) { r.number(n, &c.Retries, 0, maxRetries) },
+		"timeout":      func(n *yaml.Node) { r.duration(n, &c.Timeout) },
+		"keep_history": func(n *yaml.Node) { r.keepHistory(n, &c.KeepHistory) },
+		"vars":         func(n *yaml.Node) { c.vars = r.vars(n) },
+		"notify":       func(n *yaml.Node) { c.Notify = r.notify(n) },
+		"schedule":     func(n *yaml.Node) { c.Schedules = r.schedules(n, c.Schedules) },
+		"schedules":    func(n *yaml.Node) { c.Schedules = r.schedules(n, c.Schedules) },
+	})
+}
+
+func (r *reader) warehouse(n *yaml.Node) warehouseSetting {
+	aside := reader{file: r.file, key: r.key}
+	address, ok := aside.text(n)
+	if ok && address == "" { // An empty variable must not mean the embedded warehouse.
+		aside.fail(n, "it is empty").WithHint("give duckdb:PATH or a URL, or remove the key")
+	}
+	r.secrets = append(r.secrets, aside.secrets...)
+	return warehouseSetting{address: address, pos: files.Pos(r.file, n), problem: aside.problems.Err()}
+}
+
+func (r *reader) zone(n *yaml.Node, to **time.Location) {
+	name, ok := r.text(n)
+	if !ok || strings.EqualFold(name, "utc") {
+		return
+	}
+	if zone, err := time.LoadLocation(name); err == nil && name != "Local" {
+		*to = zone
+		return
+	}
+	r.fail(n, "unknown zone %q", name).WithHint("use a name such as Europe/Berlin or America/New_York, with its capitals")
+}
+
+func (r *reader) keepHistory(n *yaml.Node, to *time.Duration) {
+	if r.duration(n, to); *to > 0 && *to < time.Hour {
+		r.fail(n, "%v is less than an hour", *to).WithHint("m means minutes; for three months write 90d")
+		*to = 0
+	}
+}
+
+func (r *reader) vars(n *yaml.Node) dag.Fields {
+	if n.Kind != yaml.MappingNode {
+		r.fail(n, "want a mapping").WithHint("write vars: {region: eu}, with a space after each colon")
+		return nil
+	}
+	vars, _ := r.expandAll(n, files.Value(n)).(dag.Fields)
+	return vars
+}
+
+func (r *reader) notify(n *yaml.Node) Notify {
+	notify, before := Notify{On: []Event{Failure, Recovery, Late}}, len(r.problems)
+	webhook := func(n *yaml.Node) {
+		address, ok := r.text(n)
+		if parsed, err := url.Parse(address); err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "" {
+			notify.Webhook = address
+		} else if ok {
+			r.fail(n, "want a URL that starts with https:// or http://")
+		}
+	}
+	if n.Kind == yaml.ScalarNode {
+		webhook(n)
+		return notify
+	}
+	r.mapping(n, "notify", keys{"webhook": webhook, "on": func(n *yaml.Node) {
+		notify.On = nil
+		for _, item := range items(n) {
+			var event Event
+			if choose(r, item, &event, Failure, Recovery, Late) {
+				notify.On = append(notify.On, event)
+			}
+		}
+	}})
+	if notify.Webhook == "" && len(r.problems) == before {
+		r.fail(n, "it has no webhook").WithHint(`add webhook: "${ALERT_URL}"`)
+	}
+	return notify
+}

@@ -1,0 +1,93 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"orchestrator/dag/files"
+)
+
+// The settings files, any of which makes a folder one pipeline.
+const (
+	configFile      = "pipeline.yml"
+	otherConfigFile = "pipeline.yaml"
+	dbtFile         = "dbt_project.yml"
+	dataformFile    = "workflow_settings.yaml"
+	oldDataformFile = "dataform.json"
+)
+
+// Discover lists, as absolute paths, the pipelines that dir stands for: itself or, if it has no
+// settings and no model of its own but subfolders with settings, each subfolder with either.
+func Discover(dir string) ([]string, error) {
+	full := absolute(dir)
+	if info, err := os.Stat(full); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("folder %s does not exist", dir)
+	} else if err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file: name the pipeline's folder, and choose models with --select", dir)
+	}
+	if hasSettings(full) {
+		return []string{full}, nil
+	}
+	var folders []string
+	names, err := files.Walk(full, ".", func(folder string) bool {
+		folders = append(folders, filepath.Join(full, folder))
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(names, isModel) || !slices.ContainsFunc(folders, hasSettings) {
+		return []string{full}, nil
+	}
+	return slices.DeleteFunc(folders, func(folder string) bool { return !hasSettings(folder) && !hasModels(folder) }), nil
+}
+
+// single is Discover for a command that takes one pipeline.
+func single(dir string) (string, error) {
+	found, err := Discover(dir)
+	if err != nil {
+		return "", err
+	}
+	if found[0] == absolute(dir) {
+		return found[0], nil
+	}
+	for i, folder := range found {
+		found[i] = filepath.Join(dir, filepath.Base(folder))
+	}
+	return "", fmt.Errorf("%s is a folder of pipelines; name one of them:\n  %s", dir, strings.Join(found, "\n  "))
+}
+
+func hasSettings(dir string) bool {
+	return hasAny(dir, configFile, otherConfigFile, dbtFile, dataformFile, oldDataformFile)
+}
+
+func hasAny(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return files.Exists(dir, name) })
+}
+
+func hasModels(dir string) bool {
+	names, _ := walkPlain(dir) // A folder that cannot be read has none.
+	return !isForeign(filepath.Split(dir)) && slices.ContainsFunc(names, isModel)
+}
+
+func isModel(name string) bool { return files.Ext(name) == ".sql" || files.Ext(name) == ".sqlx" }
+
+// walkPlain lists the files of a plain folder.
+func walkPlain(dir string) ([]string, error) {
+	return files.Walk(dir, ".", func(folder string) bool { return isForeign(dir, folder) })
+}
+
+// isForeign reports whether a folder of dir holds what tools put there: artifacts, packages or a
+// Python environment.
+func isForeign(dir, folder string) bool {
+	if strings.Contains(folder, "/") {
+		return path.Base(folder) == "node_modules"
+	}
+	return folder == "target" || folder == "dbt_packages" || folder == "node_modules" || files.Exists(dir, folder+"/pyvenv.cfg")
+}

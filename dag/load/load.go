@@ -1,0 +1,234 @@
+// Package load turns a folder into a Pipeline: it reads pipeline.yml, picks the front ends, settles
+// the warehouse and links the graph. It never connects, and creates nothing but in MakeStateDir.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dataform"
+	"orchestrator/dag/dbt"
+	"orchestrator/dag/files"
+)
+
+const (
+	defaultThreads    = 4
+	warehouseVariable = "ORCHESTRATOR_WAREHOUSE"
+)
+
+// Options is what the command line says. A zero field says nothing.
+type Options struct {
+	Warehouse, Target, ProfilesDir string
+	SchemaSuffix, TablePrefix      string
+	Vars                           dag.Fields
+	Threads                        int
+	Command                        string
+	FullRefresh, Empty             bool
+}
+
+// Pipeline is a loaded folder. It is read-only.
+type Pipeline struct {
+	// Dir, StateDir and TargetDir are absolute. The last two may not exist yet.
+	Name, Dir, StateDir, TargetDir string
+	dag.Settings
+	Config Config
+	Graph  *dag.Graph
+	// Contents is that of all front ends, with every warning of the load.
+	Contents dag.Contents
+	// Project is the dbt front end's if it read the folder, and otherwise Dataform's.
+	Project dag.Project
+	Secrets *dag.Secrets
+}
+
+// Load reads the pipeline in dir. Mistakes in files come together, as dag.Diagnostics. No error or
+// warning holds a secret.
+func Load(ctx context.Context, dir string, o Options) (*Pipeline, error) {
+	dir, err := single(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pipeline{Name: filepath.Base(dir), Dir: dir, StateDir: StateDir(dir), Secrets: &dag.Secrets{}}
+	var problems dag.Diagnostics
+	p.Config, err = ReadConfig(dir)
+	problems.Add(dag.Pos{}, err)
+	for _, secret := range p.Config.secrets {
+		p.Secrets.Add(secret)
+	}
+	problems.Add(dag.Pos{}, p.load(ctx, o))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if len(problems) > 0 {
+		return nil, p.redacted(problems).Err()
+	}
+	p.Contents.Warnings = p.redacted(p.Contents.Warnings)
+	return p, nil
+}
+
+func (p *Pipeline) load(ctx context.Context, o Options) error {
+	folder := dag.Folder{
+		Dir: p.Dir, Name: p.Name, Vars: p.Config.vars.With(o.Vars), Secrets: p.Secrets,
+		Target: o.Target, ProfilesDir: o.ProfilesDir, SchemaSuffix: o.SchemaSuffix, TablePrefix: o.TablePrefix,
+		Command: o.Command, FullRefresh: o.FullRefresh, Empty: o.Empty,
+	}
+	var problems dag.Diagnostics
+	var err error
+	if folder.Connection, err = p.chosenConnection(o); err != nil {
+		// The load fails, but goes on with a stand-in to find the other mistakes.
+		problems.Add(dag.Pos{}, err)
+		folder.Connection = new(dag.DuckDBFile(dag.InMemory, p.Dir))
+	}
+	projects, err := open(folder)
+	if problems.Add(dag.Pos{}, err); err != nil {
+		return problems
+	}
+	p.Project = projects[0]
+	p.settle(folder.Connection, o)
+	for _, project := range projects {
+		contents, err := project.Load(ctx, p.Settings)
+		problems.Add(dag.Pos{}, err)
+		p.add(contents)
+	}
+	graph, warnings, err := dag.NewGraph(p.Contents, p.Connection.Engine)
+	if problems.Add(dag.Pos{}, err); len(problems) > 0 {
+		return problems
+	}
+	p.Graph, p.Contents.Warnings = graph, append(p.Contents.Warnings, warnings...)
+	p.warnOfIdleSchedules()
+	if files.Exists(p.Dir, dbtFile) {
+		keepDbtDates(graph)
+	}
+	return nil
+}
+
+// open gives the front ends that read a folder, dbt's first.
+func open(folder dag.Folder) ([]dag.Project, error) {
+	isDbt, isDataform := files.Exists(folder.Dir, dbtFile), hasAny(folder.Dir, dataformFile, oldDataformFile)
+	openers := []func(dag.Folder) (dag.Project, error){dbt.Open, dataform.Open}
+	switch {
+	case isDbt && isDataform:
+		return nil, dag.Errorf(dag.Pos{File: dbtFile}, "the folder is both a dbt and a Dataform project").WithHint("give each a folder of its own")
+	case isDbt:
+		openers = openers[:1]
+	case isDataform:
+		openers = openers[1:]
+	default:
+		var err error
+		if folder.Files, err = walkPlain(folder.Dir); err != nil {
+			return nil, err
+		}
+		folder.Plain = true
+	}
+	isDbtNode := func(name string) bool { return files.Ext(name) == ".sql" || files.Ext(name) == ".csv" }
+	if folder.SchemaSuffix+folder.TablePrefix != "" && (isDbt || slices.ContainsFunc(folder.Files, isDbtNode)) {
+		return nil, errors.New("--schema-suffix and --table-prefix rename only SQLX models, and this folder has others: set schema in pipeline.yml, or choose a dbt --target")
+	}
+	projects := make([]dag.Project, len(openers))
+	for i, open := range openers {
+		var err error
+		if projects[i], err = open(folder); err != nil {
+			return nil, err
+		}
+	}
+	return projects, nil
+}
+
+// chosenConnection is the warehouse that outranks the project's own, or nil.
+func (p *Pipeline) chosenConnection(o Options) (chosen *dag.Connection, err error) {
+	address, origin, base, pos := o.Warehouse, "--warehouse", ".", dag.Pos{}
+	if address == "" {
+		address, origin = os.Getenv(warehouseVariable), warehouseVariable
+	}
+	if address == "" {
+		given := p.Config.warehouse
+		if given.problem != nil || given.address == "" {
+			return chosen, given.problem
+		}
+		address, origin, base, pos = given.address, given.pos.File, p.Dir, given.pos
+	}
+	connection, err := dag.ParseConnection(address, absolute(base), p.Secrets)
+	switch {
+	case err == nil:
+		connection.Origin = origin
+		return &connection, nil
+	case pos.File == "":
+		return nil, fmt.Errorf("%s: %w", origin, err)
+	}
+	return nil, dag.Errorf(pos, "%v", err)
+}
+
+func (p *Pipeline) settle(chosen *dag.Connection, o Options) {
+	defaults := p.Project.Defaults()
+	embedded := dag.DuckDBFile("warehouse.duckdb", p.StateDir)
+	embedded.Origin = "the default"
+	p.Settings = dag.Settings{
+		Connection: *cmp.Or(chosen, defaults.Connection, &embedded),
+		Schema:     cmp.Or(p.Config.schema, defaults.Schema, schemaFor(p.Name)),
+		Threads:    cmp.Or(o.Threads, p.Config.threads, defaults.Threads, defaultThreads),
+		Zone:       p.Config.Zone,
+	}
+	if p.TargetDir = filepath.FromSlash(cmp.Or(defaults.TargetDir, "target")); !filepath.IsAbs(p.TargetDir) {
+		p.TargetDir = filepath.Join(p.Dir, p.TargetDir)
+	}
+}
+
+// schemaFor makes of a folder's name a schema's, which can be typed without quotes.
+func schemaFor(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	schema := cmp.Or(strings.Join(words, "_"), "pipeline")
+	if schema[0] >= '0' && schema[0] <= '9' || strings.HasPrefix(schema, "pg_") { // PostgreSQL reserves pg_.
+		return "_" + schema
+	}
+	return schema
+}
+
+// add merges a front end's contents with those before it.
+func (p *Pipeline) add(contents dag.Contents) {
+	all := &p.Contents
+	all.Package, all.DefaultSelector = cmp.Or(all.Package, contents.Package), cmp.Or(all.DefaultSelector, contents.DefaultSelector)
+	all.Models, all.Excluded = append(all.Models, contents.Models...), append(all.Excluded, contents.Excluded...)
+	all.OnRunStart, all.OnRunEnd = append(all.OnRunStart, contents.OnRunStart...), append(all.OnRunEnd, contents.OnRunEnd...)
+	all.TestsRunWithModels = all.TestsRunWithModels || contents.TestsRunWithModels
+	all.Warnings = append(all.Warnings, contents.Warnings...)
+	if all.Selectors == nil {
+		all.Selectors = contents.Selectors
+	}
+}
+
+func (p *Pipeline) warnOfIdleSchedules() {
+	for _, s := range p.Config.Schedules {
+		include, _ := dag.ParseSelector(s.Select...) // ReadConfig has checked it.
+		_, unmatched, err := p.Graph.Select(dag.Selection{Include: include})
+		if err != nil {
+			continue // The method may be one that only a run has; the run reports any other.
+		}
+		for _, leaf := range unmatched {
+			p.Contents.Warnings = append(p.Contents.Warnings, dag.Errorf(s.Pos, "schedule %s selects %q, which matches nothing", s.Name, leaf.Value))
+		}
+	}
+}
+
+// keepDbtDates makes a dbt project's seeds infer only the dates that dbt does, since its models
+// expect the other spellings as text.
+func keepDbtDates(graph *dag.Graph) {
+	for _, m := range graph.Models {
+		if m.Kind == dag.Seed {
+			m.Config.Seed.Options = dag.Fields{{Key: "dates", Value: "iso"}}.With(m.Config.Seed.Options)
+		}
+	}
+}
+
+func (p *Pipeline) redacted(problems dag.Diagnostics) (clean dag.Diagnostics) {
+	for _, d := range problems {
+		clean = append(clean, &dag.Diagnostic{Pos: d.Pos, Message: p.Secrets.Redact(d.Message), Hint: p.Secrets.Redact(d.Hint)})
+	}
+	return clean
+}

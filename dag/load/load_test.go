@@ -1,0 +1,128 @@
+package load_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"orchestrator/dag/files"
+	"orchestrator/dag/load"
+)
+
+var update = flag.Bool("update", false, "rewrite the want section of each fixture")
+
+// command is a fixture's optional command.json.
+type command struct {
+	load.Options
+	Env map[string]string
+	// Dir is the folder to load; the default is shop.
+	Dir string
+}
+
+// TestFixtures loads each testdata/*.txtar and compares the pipeline, or its mistakes, with the
+// archive's last file, want.
+func TestFixtures(t *testing.T) {
+	names, err := filepath.Glob("testdata/*.txtar")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, name := range names {
+		t.Run(files.Stem(name), func(t *testing.T) {
+			archive, err := txtar.ParseFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := &archive.Files[len(archive.Files)-1]
+			root, c := unpack(t, archive)
+			got := describe(load.Load(t.Context(), filepath.Join(root, cmp.Or(c.Dir, "shop")), c.Options))
+			if got = strings.ReplaceAll(got, root, "$ROOT"); *update && want.Name == "want" {
+				want.Data = []byte(got)
+				if err := os.WriteFile(name, txtar.Format(archive), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if got != string(want.Data) {
+				t.Errorf("got:\n%s\nwant:\n%s", got, want.Data)
+			}
+			if made, _ := filepath.Glob(filepath.Join(root, "*", ".orchestrator")); len(made) > 0 {
+				t.Errorf("Load created %v", made)
+			}
+		})
+	}
+}
+
+func unpack(t *testing.T, archive *txtar.Archive) (root string, c command) {
+	t.Helper()
+	root = t.TempDir()
+	if err := txtar.Write(archive, root); err != nil {
+		t.Fatal(err)
+	}
+	if data, err := os.ReadFile(filepath.Join(root, "command.json")); err == nil {
+		if err := json.Unmarshal(data, &c); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("HOME", root)
+	t.Setenv("ORCHESTRATOR_HOME", "")
+	t.Setenv("ORCHESTRATOR_WAREHOUSE", "")
+	for name, value := range c.Env {
+		t.Setenv(name, strings.ReplaceAll(value, "$ROOT", root))
+	}
+	return root, c
+}
+
+func describe(p *load.Pipeline, err error) string {
+	if err != nil {
+		return err.Error() + "\n"
+	}
+	var out strings.Builder
+	c := p.Config
+	fmt.Fprintf(&out, "warehouse %s %q from %s\n", p.Connection.Engine, p.Connection.Address, p.Connection.Origin)
+	fmt.Fprintf(&out, "schema %s, %d threads, zone %s, %d retries, timeout %v, history %v\n", p.Schema, p.Threads, p.Zone, c.Retries, c.Timeout, c.KeepHistory)
+	fmt.Fprintf(&out, "state %s, target %s\n", p.StateDir, p.TargetDir)
+	for _, s := range c.Schedules {
+		fmt.Fprintf(&out, "schedule %+v\n", s)
+	}
+	if c.Notify.Webhook != "" {
+		fmt.Fprintf(&out, "notify %+v\n", c.Notify)
+	}
+	for _, m := range p.Graph.Models {
+		fmt.Fprintf(&out, "%s: %s %s, %d parents, tags %v", m.ID, m.Kind, m.Target, len(m.Parents), m.Tags)
+		if options := m.Config.Seed.Options; options != nil {
+			fmt.Fprint(&out, ", csv ", options)
+		}
+		out.WriteString("\n")
+	}
+	for _, warning := range p.Contents.Warnings {
+		fmt.Fprintln(&out, "warning:", warning)
+	}
+	return p.Secrets.Redact(out.String())
+}
+
+func TestABrokenConfigKeepsWhatWasRight(t *testing.T) {
+	root, _ := unpack(t, txtar.Parse([]byte("-- pipeline.yml --\nthreads: many\nschedule: '@daily'\nnotify: https://example.com/hook\n")))
+	c, err := load.ReadConfig(root)
+	if err == nil || len(c.Schedules) != 1 || c.Notify.Webhook != "https://example.com/hook" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestTheStateFolderIgnoresItself(t *testing.T) {
+	root, _ := unpack(t, &txtar.Archive{})
+	for range 2 {
+		state, err := load.MakeStateDir(root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if ignored, err := files.Read(state, ".gitignore"); state != filepath.Join(root, ".orchestrator") || ignored != "*\n" {
+			t.Errorf("%s ignores %q: %v", state, ignored, err)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package load
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"orchestrator/dag"
+	"orchestrator/dag/files"
+	"orchestrator/dag/sqltext"
+)
+
+// reader takes typed values from the nodes of pipeline.yml, and gathers its mistakes.
+type reader struct {
+	file string
+	// key is the one whose value is being read.
+	key      string
+	problems dag.Diagnostics
+	// secrets holds the values of the variables whose names say that they are.
+	secrets []string
+}
+
+// keys gives the reader of each key that a mapping may have.
+type keys map[string]func(value *yaml.Node)
+
+func (r *reader) fail(n *yaml.Node, format string, args ...any) *dag.Diagnostic {
+	problem := dag.Errorf(files.Pos(r.file, n), format, args...)
+	if r.key != "" {
+		problem.Message = r.key + ": " + problem.Message
+	}
+	r.problems = append(r.problems, problem)
+	return problem
+}
+
+// mapping hands each value that is not null to its key's reader.
+func (r *reader) mapping(n *yaml.Node, name string, known keys) {
+	if n.Kind != yaml.MappingNode {
+		r.fail(n, "want keys and values").WithHint("write each as key: value, with a space after the colon")
+		return
+	}
+	defer func(outer string) { r.key = outer }(r.key)
+	seen := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key, value := pair[0].Value, pair[1]
+		switch r.key = ""; {
+		case known[key] == nil:
+			names := slices.Sorted(maps.Keys(known))
+			key, _, joined := strings.Cut(key, ":") // What follows the colon is a value, and may be a secret.
+			problem := r.fail(pair[0], "unknown key %q in %s", key, name).WithHint("the keys are %s", strings.Join(names, ", ")).Suggesting(key, names)
+			if joined {
+				problem.Message, problem.Hint = key+": the colon has no space after it", "write key: value"
+			}
+			continue
+		case seen[key] != 0:
+			r.fail(pair[0], "%s is also set on line %d", key, seen[key]).WithHint("keep one of the two")
+		case value.Tag != "!!null":
+			r.key = key
+			known[key](value)
+		}
+		seen[key] = pair[0].Line
+	}
+}
+
+// items takes a list, or anything else as a list of one.
+func items(n *yaml.Node) []*yaml.Node {
+	if n.Kind == yaml.SequenceNode {
+		return n.Content
+	}
+	return []*yaml.Node{n}
+}
+
+// text is a scalar with its variables filled in.
+func (r *reader) text(n *yaml.Node) (text string, ok bool) {
+	if n.Kind != yaml.ScalarNode {
+		r.fail(n, "want one value, not a list or a mapping")
+		return "", false
+	}
+	text, ok = r.expand(n, n.Value)
+	return strings.TrimSpace(text), ok
+}
+
+// expand fills in ${NAME} and ${NAME:-default} from the environment. $${ stands for ${.
+func (r *reader) expand(n *yaml.Node, text string) (expanded string, ok bool) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "${")
+		if out.WriteString(before); !found {
+			return out.String(), true
+		}
+		if strings.HasSuffix(before, "$") {
+			out.WriteString("{")
+			text = after
+			continue
+		}
+		inside, rest, closed := strings.Cut(after, "}")
+		name, fallback, hasFallback := strings.Cut(inside, ":-")
+		value, set := os.LookupEnv(name)
+		switch {
+		case !closed || !sqltext.IsWord(name):
+			r.fail(n, "${ is not followed by a variable's name and }").WithHint("write ${NAME}, ${NAME:-default}, or $${ for the characters themselves")
+			return "", false
+		case value == "" && hasFallback:
+			value = fallback
+		case !set:
+			r.fail(n, "the environment variable %s is not set", name).WithHint("set it, or give a default: ${%s:-value}", name)
+			return "", false
+		case slices.ContainsFunc([]string{"PASSWORD", "SECRET", "TOKEN"}, func(word string) bool { return strings.Contains(name, word) }):
+			r.secrets = append(r.secrets, value)
+		}
+		out.WriteString(value)
+		text = rest
+	}
+}
+
+// expandAll fills in the variables of every text in a value, in place.
+func (r *reader) expandAll(n *yaml.Node, value any) any {
+	switch value := value.(type) {
+	case string:
+		text, _ := r.expand(n, value)
+		return text
+	case []any:
+		for i, item := range value {
+			value[i] = r.expandAll(n, item)
+		}
+	case dag.Fields:
+		for i, f := range value {
+			value[i].Value = r.expandAll(n, f.Value)
+		}
+	}
+	return value
+}
+
+func (r *reader) number(n *yaml.Node, to *int, least, most int) {
+	text, ok := r.text(n)
+	if number, err := strconv.Atoi(text); err == nil && number >= least && number <= most {
+		*to = number
+	} else if ok {
+		r.fail(n, "want a whole number from %d to %d, not %q", least, most, text)
+	}
+}
+
+func (r *reader) duration(n *yaml.Node, to *time.Duration) {
+	if text, ok := r.text(n); ok {
+		var err error
+		if *to, err = dag.ParseDuration(text); err != nil {
+			r.fail(n, "%v", err)
+		}
+	}
+}
+
+func choose[T ~string](r *reader, n *yaml.Node, to *T, choices ...T) bool {
+	text, ok := r.text(n)
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if names[i] = string(choice); strings.EqualFold(text, names[i]) {
+			*to = choice
+			return true
+		}
+	}
+	if ok {
+		r.fail(n, "want one of %s, not %q", strings.Join(names, ", "), text).Suggesting(text, names)
+	}
+	return false
+}
