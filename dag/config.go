@@ -184,7 +184,8 @@ type TestConfig struct {
 	Store Kind
 
 	// Expected renders the rows that a unit test's Query must give. Only its columns are compared,
-	// and in order only if Ordered.
-	Expected Template
-	Ordered  bool
+	// and in order only if Ordered. AllColumns also fails a query that gives any other column.
+	Expected   Template
+	Ordered    bool
+	AllColumns bool
 }

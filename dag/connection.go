@@ -20,6 +20,9 @@ const (
 	Trino    Engine = "trino"
 )
 
+// Supported reports whether models can run on the engine.
+func (e Engine) Supported() bool { return e == DuckDB || e == Postgres || e == Trino }
+
 // Timestamp is an SQL literal for the instant t. Against a column without a zone it compares as the
 // session's wall clock, and every session is in the pipeline's zone.
 func (e Engine) Timestamp(t time.Time) string {

@@ -158,7 +158,9 @@ func (s *Scope) renderQuery(ctx context.Context, template Template) (string, err
 		return "", err
 	}
 	query, err := sqltext.Single(NameSubqueries(text))
-	if errors.Is(err, sqltext.ErrSeveral) {
+	if err != nil && !s.Engine.Supported() {
+		return NameSubqueries(text), nil // Its strings and comments follow other rules, and it is never run.
+	} else if errors.Is(err, sqltext.ErrSeveral) {
 		return "", Errorf(s.Model.Pos, "%s has more than one statement", s.Model.Name).
 			WithHint("a model is one SELECT: remove the semicolon, or move the other statements to hooks")
 	} else if err != nil {

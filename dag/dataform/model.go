@@ -149,6 +149,7 @@ func (s *session) attachSQL(a *action, m *dag.Model) {
 		test.Store, test.Blocks = dag.View, s.folder.Plain
 	}
 	if a.kind == testType {
+		test.AllColumns = true
 		test.Expected, test.Ordered = template(a.expected, nil), ordersRows(first(a.plain.query))
 		test.Blocks = s.folder.Plain || s.settings.enabled("includeTestsInCompiledGraph")
 	}

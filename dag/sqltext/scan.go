@@ -36,7 +36,8 @@ func (t Token) End() int { return t.Offset + len(t.Text) }
 // Name is the identifier that a Word or a QuotedName spells.
 func (t Token) Name() string {
 	if t.Class == QuotedName {
-		return strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
+		quote := t.Text[:1]
+		return strings.ReplaceAll(t.Text[1:len(t.Text)-1], quote+quote, quote)
 	}
 	return t.Text
 }
@@ -62,7 +63,7 @@ func Tokens(sql string) iter.Seq[Token] {
 				}
 			case c == '\'':
 				class, length = String, quoted(rest, 0, false)
-			case c == '"':
+			case c == '"' || c == '`': // No supported warehouse has backticks, but BigQuery projects must compile.
 				class, length = QuotedName, quoted(rest, 0, false)
 			case (c == 'e' || c == 'E') && strings.HasPrefix(rest[1:], "'"):
 				class, length = String, quoted(rest, 1, true)
