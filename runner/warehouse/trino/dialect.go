@@ -1,0 +1,128 @@
+package trino
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/sqltext"
+	"orchestrator/runner/warehouse"
+)
+
+type dialect struct{ warehouse.Standard }
+
+func (dialect) Traits() warehouse.Traits {
+	return warehouse.Traits{Replaces: true, Partitions: true}
+}
+
+func (d dialect) TypeName(t warehouse.Type) string {
+	switch t.Class {
+	case warehouse.Text:
+		return "varchar"
+	case warehouse.Float:
+		return "double"
+	case warehouse.Timestamp:
+		return "timestamp(6)"
+	case warehouse.TimestampTZ:
+		return "timestamp(6) with time zone"
+	default:
+		return d.Standard.TypeName(t)
+	}
+}
+
+func (dialect) CreateTable(spec warehouse.TableSpec) string {
+	sql := "create table " + spec.Relation.SQL()
+	if spec.Replace {
+		sql = "create or replace table " + spec.Relation.SQL()
+	}
+	if spec.Query == "" {
+		sql += " (\n  " + strings.Join(spec.Definitions, ",\n  ") + "\n)"
+	}
+	var partitions, order, properties []string
+	for _, partition := range spec.PartitionBy {
+		partitions = append(partitions, dag.Literal(transform(partition)))
+	}
+	for _, column := range spec.SortBy {
+		order = append(order, dag.Literal(dag.Quote(strings.ToLower(column))))
+	}
+	if len(partitions) > 0 {
+		properties = append(properties, "partitioning = array["+strings.Join(partitions, ", ")+"]")
+	}
+	if len(order) > 0 {
+		properties = append(properties, "sorted_by = array["+strings.Join(order, ", ")+"]")
+	}
+	if len(properties) > 0 {
+		sql += " with (" + strings.Join(properties, ", ") + ")"
+	}
+	if spec.Query == "" {
+		return sql
+	}
+	return sql + " as (\n" + spec.Query + "\n)"
+}
+
+// transform is the Iceberg partition transform nearest to an expression, which may be Iceberg's own or
+// BigQuery's. A timestamp with no period goes by day, since a partition for each instant serves no one.
+func transform(partition warehouse.Partition) string {
+	column, t := dag.Quote(strings.ToLower(partition.Column.Name)), warehouse.ParseType(partition.Column.Type)
+	var words, numbers []string
+	for token := range sqltext.Tokens(partition.Expression) {
+		if _, err := strconv.Atoi(token.Text); err == nil {
+			numbers = append(numbers, token.Text)
+		} else if token.Class != sqltext.Symbol {
+			words = append(words, strings.ToLower(strings.Trim(token.Name(), "'")))
+		}
+	}
+	if i := slices.Index(words, strings.ToLower(partition.Column.Name)); i >= 0 {
+		words = slices.Delete(words, i, i+1) // The column itself may be called month.
+	}
+	has := func(word string) bool { return slices.Contains(words, word) || slices.Contains(words, word+"s") }
+	switch {
+	case has("bucket") && len(numbers) == 1:
+		return fmt.Sprintf("bucket(%s, %s)", column, numbers[0])
+	case has("truncate") && len(numbers) == 1, has("range_bucket") && len(numbers) == 3:
+		return fmt.Sprintf("truncate(%s, %s)", column, numbers[len(numbers)-1])
+	case !t.IsTime():
+		return column
+	case has("year"):
+		return "year(" + column + ")"
+	case has("month"):
+		return "month(" + column + ")"
+	case t.Class == warehouse.Date:
+		return column
+	case has("hour"):
+		return "hour(" + column + ")"
+	}
+	return "day(" + column + ")"
+}
+
+func (dialect) Scratch(schema dag.Relation, name string) dag.Relation { return schema.Named(name) }
+
+func (d dialect) CreateScratch(scratch dag.Relation, query string) string {
+	return d.CreateTable(warehouse.TableSpec{Relation: scratch, Query: query})
+}
+
+// Rename spells the new name in full, as Trino would look for a view's in the session's schema.
+func (dialect) Rename(relation dag.Relation, kind dag.Kind, name string) string {
+	return fmt.Sprintf("alter %s %s rename to %s", warehouse.Keyword(kind), relation.SQL(), relation.Named(name).SQL())
+}
+
+// SameKey adds an equality for the join to hash on, which IS NOT DISTINCT FROM does not give it.
+func (d dialect) SameKey(a, b string, t warehouse.Type) string {
+	same, filler := d.Standard.SameKey(a, b, t), "0"
+	switch t.Class {
+	case warehouse.Other, warehouse.Float: // There is no value to fill with, or NaN to consider.
+		return same
+	case warehouse.Text:
+		filler = "''"
+	case warehouse.Boolean:
+		filler = "false"
+	case warehouse.Date, warehouse.Timestamp, warehouse.TimestampTZ:
+		filler = "date '1970-01-01'"
+	default:
+	}
+	return fmt.Sprintf("coalesce(%s, %s) = coalesce(%s, %[2]s) and %[4]s", a, filler, b, same)
+}
+
+func (dialect) MD5(text string) string { return "lower(to_hex(md5(to_utf8(" + text + "))))" }

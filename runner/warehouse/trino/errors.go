@@ -1,0 +1,94 @@
+package trino
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	client "github.com/trinodb/trino-go-client/trino"
+
+	"orchestrator/runner/warehouse"
+)
+
+func translate(ctx context.Context, err error, sql string) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	refusal, ok := errors.AsType[*client.ErrTrino](err)
+	if !ok {
+		message, cause := unanswered(err)
+		return &warehouse.Error{Message: message, Cause: cause, SQL: sql}
+	}
+	at := refusal.ErrorLocation
+	e := &warehouse.Error{Cause: causeOf(refusal), SQL: sql, Line: at.LineNumber}
+	e.Message = strings.TrimPrefix(refusal.Message, fmt.Sprintf("line %d:%d: ", at.LineNumber, at.ColumnNumber))
+	if e.Message == "" {
+		e.Message = refusal.ErrorName
+	}
+	if refusal.ErrorName == "ICEBERG_TOO_MANY_OPEN_PARTITIONS" {
+		e.Message += "\npartition more coarsely, or raise iceberg.max-partitions-per-writer in the catalog's properties"
+	}
+	return e
+}
+
+// unanswered explains an error that is not the outcome of a query.
+func unanswered(err error) (string, warehouse.Cause) {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Sprintf("the certificate of Trino is not trusted: %v\nsslrootcert names the file of a private authority", untrusted.Err), warehouse.Permanent
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError)) {
+		return "Trino does not speak TLS on this port: correct the port, or remove ssl=true", warehouse.Permanent
+	}
+	if lost, ok := errors.AsType[*url.Error](err); ok {
+		return "Trino cannot be reached: " + lost.Err.Error(), warehouse.Disconnected
+	}
+	failed, ok := errors.AsType[*client.ErrQueryFailed](err)
+	if !ok {
+		return "Trino gave no usable answer: " + strings.TrimPrefix(err.Error(), "trino: "), warehouse.Disconnected
+	}
+	reason, _, _ := strings.Cut(strings.TrimSpace(fmt.Sprint(failed.Reason)), "\n")
+	message := fmt.Sprintf("Trino answered %d %s: %.200s", failed.StatusCode, http.StatusText(failed.StatusCode), reason)
+	switch status := failed.StatusCode; {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return message + "\ncheck the user and the password or token", warehouse.Permanent
+	case status == http.StatusNotFound || status == http.StatusGone: // A restarted coordinator knows no query.
+	case status >= http.StatusMultipleChoices && status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
+		return message, warehouse.Permanent
+	}
+	return message, warehouse.Disconnected
+}
+
+func causeOf(refusal *client.ErrTrino) warehouse.Cause {
+	switch refusal.ErrorName {
+	case "SERVER_STARTING_UP", "QUERY_QUEUE_FULL", "TRANSACTION_CONFLICT":
+		return warehouse.Transient
+	case "NO_NODES_AVAILABLE", "SERVER_SHUTTING_DOWN", "REMOTE_TASK_ERROR", "REMOTE_TASK_FAILED", "REMOTE_TASK_MISMATCH", "REMOTE_HOST_GONE",
+		"TOO_MANY_REQUESTS_FAILED", "PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "ABANDONED_TASK", "ABANDONED_QUERY", "ICEBERG_COMMIT_ERROR":
+		// A node can be lost, and a query failed for it, just as the coordinator commits.
+		return warehouse.Disconnected
+	case "ALREADY_EXISTS", "TABLE_ALREADY_EXISTS":
+		return warehouse.Stale
+	}
+	return warehouse.Permanent
+}
+
+// mayLinger is false when a failed statement is known to have stopped short of its commit. Otherwise it may
+// still be running, or have been declared failed while a task of it goes on to commit.
+func mayLinger(err error) bool {
+	refusal, ok := errors.AsType[*client.ErrTrino](err)
+	if !ok {
+		return err != nil
+	}
+	switch refusal.ErrorName {
+	case "USER_CANCELED", "ADMINISTRATIVELY_KILLED", "ADMINISTRATIVELY_PREEMPTED", "ABANDONED_QUERY":
+		return true
+	}
+	return refusal.ErrorType != "USER_ERROR"
+}

@@ -1,0 +1,134 @@
+package trino
+
+import (
+	"context"
+	"database/sql/driver"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	client "github.com/trinodb/trino-go-client/trino"
+
+	"orchestrator/dag"
+	"orchestrator/dag/sqltext"
+)
+
+// session runs single statements. Trino keeps nothing between them: the client remembers what SET and USE
+// have done and sends it along, so a session costs nothing to open and needs no closing.
+type session struct {
+	client *client.Conn
+	zone   *time.Location
+}
+
+// statement and result are what the client's values can do, beyond what their types promise.
+type (
+	statement interface {
+		driver.Stmt
+		driver.StmtQueryContext
+	}
+	result interface {
+		driver.RowsColumnTypeDatabaseTypeName
+		driver.RowsColumnTypePrecisionScale
+	}
+)
+
+func newSession(ctx context.Context, config client.Config, transport http.RoundTripper, zone *time.Location) (session, error) {
+	config.HTTPClient = &http.Client{Transport: zoned{transport, zone}}
+	connector, err := client.NewConnector(&config)
+	if err != nil {
+		return session{}, err
+	}
+	opened, err := connector.Connect(ctx)
+	if err != nil {
+		return session{}, err
+	}
+	return session{client: opened.(*client.Conn), zone: zone}, nil //nolint:forcetypeassert // The connector makes no other.
+}
+
+// zoned tells the server the session's zone while the client believes it to be UTC. The client reads dates
+// and plain timestamps in its own zone, and would move those that a change of clocks skips.
+type zoned struct {
+	next http.RoundTripper
+	zone *time.Location
+}
+
+func (z zoned) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("X-Trino-Time-Zone", z.zone.String())
+	return z.next.RoundTrip(request)
+}
+
+// run runs a statement, which the coordinator lists under source. The error is the client's.
+func (s session) run(ctx context.Context, source, sql string, limit int) (*dag.Rows, error) {
+	prepared, err := s.client.PrepareContext(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	defer prepared.Close()
+	opened, err := prepared.(statement).QueryContext(ctx, []driver.NamedValue{{Name: "X-Trino-Source", Value: source}}) //nolint:forcetypeassert // See statement.
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close() // It cancels a query that has more rows than the limit.
+	writes := !onlyReads(sql)
+	if writes {
+		limit = 0 // A write has succeeded only when its last reply has come.
+	}
+	rows, err := s.read(opened.(result), limit) //nolint:forcetypeassert // See result.
+	if err == nil && writes && len(rows.Columns) == 1 && len(rows.Values) <= 1 {
+		switch rows.Columns[0] {
+		case dag.TypedColumn{Name: "rows", Type: "bigint"}, dag.TypedColumn{Name: "result", Type: "boolean"}:
+			return &dag.Rows{Affected: affected(rows)}, nil
+		}
+	}
+	return rows, err
+}
+
+func (s session) read(from result, limit int) (*dag.Rows, error) {
+	rows := &dag.Rows{Affected: -1}
+	for i, name := range from.Columns() {
+		rows.Columns = append(rows.Columns, dag.TypedColumn{Name: name, Type: typeOf(from, i)})
+	}
+	raw := make([]driver.Value, len(rows.Columns))
+	for limit <= 0 || len(rows.Values) < limit {
+		if err := from.Next(raw); err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		row := make([]any, len(raw))
+		for i, value := range raw {
+			row[i] = plain(value, rows.Columns[i].Type, s.zone)
+		}
+		rows.Values = append(rows.Values, row)
+	}
+	return rows, nil
+}
+
+// affected reads the count from the one-column report that Trino gives for a write.
+func affected(report *dag.Rows) int64 {
+	for _, row := range report.Values {
+		if count, ok := row[0].(int64); ok {
+			return count
+		}
+	}
+	return -1
+}
+
+// onlyReads goes by a statement's first words, which suffices because no Trino query can contain a write.
+func onlyReads(sql string) bool {
+	previous := ""
+	for token := range sqltext.Tokens(sql) {
+		word := strings.ToLower(token.Text)
+		switch {
+		case previous == "explain" && word != "analyze":
+			return true
+		case word != "explain" && (previous == "" || word != "analyze" && word != "verbose"):
+			return slices.Contains([]string{"select", "with", "values", "table", "(", "show", "describe", "desc", "use", "set", "reset"}, word)
+		}
+		previous = word
+	}
+	return true
+}
