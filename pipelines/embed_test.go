@@ -1,0 +1,45 @@
+package pipelines_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"orchestrator/dag/files"
+	"orchestrator/dag/load"
+	"orchestrator/pipelines"
+)
+
+func TestEveryFileIsEmbedded(t *testing.T) {
+	names, err := files.Walk(".", ".", func(folder string) bool { return strings.HasSuffix(folder, "/target") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		if _, err := fs.Stat(pipelines.FS, name); err != nil && strings.Contains(name, "/") {
+			t.Error(err)
+		}
+	}
+}
+
+func TestExamplesLoadCleanlyAndHaveSchedules(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, pipelines.FS); err != nil {
+		t.Fatal(err)
+	}
+	examples, err := load.Discover(dir)
+	if err != nil || len(examples) != 3 {
+		t.Fatalf("found %v: %v", examples, err)
+	}
+	for _, example := range examples {
+		p, err := load.Load(t.Context(), example, load.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(p.Contents.Warnings) > 0 || len(p.Config.Schedules) == 0 {
+			t.Errorf("%s has warnings %v and schedules %v", filepath.Base(example), p.Contents.Warnings, p.Config.Schedules)
+		}
+	}
+}
