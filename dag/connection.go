@@ -65,7 +65,8 @@ func ParseConnection(address, dir string, secrets *Secrets) (Connection, error) 
 		return Connection{}, errors.New("the warehouse must be duckdb:PATH, postgres://user@host/database or trino://user@host:port/catalog")
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Opaque != "" || strings.Contains(parsed.EscapedPath()+parsed.Fragment, "@") {
+	if err != nil || parsed.Opaque != "" || strings.Contains(parsed.EscapedPath()+parsed.Fragment, "@") ||
+		parsed.User == nil && parsed.Port() != "" && parsed.Path == "" && strings.Contains(parsed.RawQuery, "@") {
 		return Connection{}, errors.New("the warehouse URL is malformed: percent-encode any of / ? # % @ in the password")
 	}
 	query := parsed.Query()

@@ -31,10 +31,15 @@ func (fs Fields) Get(key string) (any, bool) {
 // With is a copy of fs in which the entries of over replace or follow its own.
 func (fs Fields) With(over Fields) Fields {
 	merged := slices.Clone(fs)
+	places := make(map[string]int, len(fs))
+	for i, f := range fs {
+		places[f.Key] = i
+	}
 	for _, f := range over {
-		if i := slices.IndexFunc(merged, func(g Field) bool { return g.Key == f.Key }); i >= 0 {
+		if i, ok := places[f.Key]; ok {
 			merged[i] = f
 		} else {
+			places[f.Key] = len(merged)
 			merged = append(merged, f)
 		}
 	}

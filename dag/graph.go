@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // maxPostgresName is the length in bytes at which PostgreSQL silently cuts a name.
@@ -14,10 +15,11 @@ type Graph struct {
 	// Models holds every node, each after its parents, in an order that is the same on every load.
 	Models []*Model
 
-	root     string
-	byID     map[string]*Model
-	byName   map[string][]*Model
-	excluded []*Model
+	root        string
+	byID        map[string]*Model
+	byName      map[string][]*Model
+	excluded    []*Model
+	suggestions atomic.Int64
 }
 
 // NewGraph checks and links the models. The error holds every mistake found, as Diagnostics.

@@ -39,7 +39,7 @@ func parseWithClock(text, date string, zone *time.Location) (time.Time, bool) {
 		if clock == "" {
 			continue
 		}
-		for _, offset := range [...]string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
+		for _, offset := range [...]string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
 			if t, err := time.Parse(date+clock+offset, text); err == nil {
 				return t, true
 			}

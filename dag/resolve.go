@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxSuggestions is how many unknown refs get a suggestion, each of which looks at every name.
+const maxSuggestions = 100
+
 // Resolve finds the node that ref means when it stands in from, which may be nil. A name that several
 // packages have is looked for in the project's own, then in from's.
 func (g *Graph) Resolve(from *Model, ref Ref) (*Model, *Diagnostic) {
@@ -88,11 +91,15 @@ func (g *Graph) unknown(ref Ref) *Diagnostic {
 	if ref.Source != "" {
 		typed, hint = ref.Source+"."+ref.Name, "declare it under sources: in a YAML file"
 	}
+	problem := Errorf(ref.Pos, "unknown %s", ref).WithHint("%s", hint)
+	if g.suggestions.Add(1) > maxSuggestions {
+		return problem
+	}
 	var names []string
 	for _, m := range g.byID {
 		if ref.Source != "" && m.SourceName != "" || ref.Source == "" && m.Referable {
 			names = append(names, m.Label())
 		}
 	}
-	return Errorf(ref.Pos, "unknown %s", ref).WithHint("%s", hint).Suggesting(typed, names)
+	return problem.Suggesting(typed, names)
 }

@@ -29,8 +29,7 @@ func (p Period) Containing(t time.Time) Window {
 	year, month, day := t.Date()
 	switch p {
 	case Hour:
-		start := t.Add(-time.Duration(t.Minute())*time.Minute - time.Duration(t.Second())*time.Second - time.Duration(t.Nanosecond()))
-		return Window{start, start.Add(time.Hour)}
+		return hourContaining(t)
 	case Day:
 		return Window{startOfDay(year, month, day, t.Location()), startOfDay(year, month, day+1, t.Location())}
 	case Month:
@@ -40,17 +39,37 @@ func (p Period) Containing(t time.Time) Window {
 	}
 }
 
+// hourContaining cuts an hour short where the clocks move by a part of one.
+func hourContaining(t time.Time) Window {
+	start := t.Add(-time.Duration(t.Minute())*time.Minute - time.Duration(t.Second())*time.Second - time.Duration(t.Nanosecond()))
+	w := Window{start, start.Add(time.Hour)}
+	from, until := t.ZoneBounds()
+	if offset(w.Start) != offset(t) {
+		w.Start = from
+	}
+	if offset(w.End) != offset(t) {
+		w.End = until
+	}
+	return w
+}
+
+func offset(t time.Time) time.Duration {
+	_, seconds := t.Zone()
+	return time.Duration(seconds) * time.Second
+}
+
 // startOfDay is the first instant of a date, also where the clocks skip or repeat midnight.
 func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
 	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
 	from, until := t.ZoneBounds()
-	if t.Hour() > 12 { // Midnight was skipped, and Date chose the evening before.
+	switch shown, wanted := t.Add(offset(t)).UTC(), time.Date(year, month, day, 0, 0, 0, 0, time.UTC); {
+	case shown.Before(wanted): // Midnight was skipped, and Date chose a time before the gap.
 		return until
+	case shown.After(wanted):
+		return from
 	}
 	if before := from.Add(-time.Second); !from.IsZero() && before.YearDay() == t.YearDay() && before.Year() == t.Year() {
-		_, oldOffset := before.Zone()
-		_, newOffset := t.Zone()
-		return t.Add(time.Duration(newOffset-oldOffset) * time.Second) // t was the second midnight.
+		return t.Add(offset(t) - offset(before)) // t was the second midnight.
 	}
 	return t
 }
@@ -62,11 +81,7 @@ func (p Period) Covering(span Window) ([]Window, error) {
 		if len(windows) == MaxWindows {
 			return nil, fmt.Errorf("%s holds more than %d windows of one %s: use a shorter range or a larger batch_size", span, MaxWindows, p)
 		}
-		window := p.Containing(at)
-		if len(windows) > 0 {
-			window.Start = at // Keeps hours from overlapping where the clocks move by half of one.
-		}
-		windows = append(windows, window)
+		windows = append(windows, p.Containing(at))
 	}
 	return windows, nil
 }

@@ -1,7 +1,9 @@
 package files
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -29,15 +31,23 @@ func ReadYAML(dir, name string) (*yaml.Node, error) {
 // is left, so callers meet only mappings, sequences and scalars, which may be shared and must not be
 // changed. A key that is given twice stays twice. The error is a Diagnostic.
 func ParseYAML(name, text string) (*yaml.Node, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, syntaxError(name, text, err)
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return root, nil
+		case errors.Is(err, io.EOF):
+			return (&expander{name: name}).expand(root, 0)
+		case err != nil:
+			return nil, syntaxError(name, text, err)
+		case document.Content[0].Tag == "!!null":
+		case root != nil:
+			return nil, dag.Errorf(Pos(name, &document), "a second YAML document starts here").WithHint("remove the line of ---")
+		default:
+			root = document.Content[0]
+		}
 	}
-	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
-		return nil, nil
-	}
-	e := expander{name: name}
-	return e.expand(document.Content[0], 0)
 }
 
 // Pos is where a node stands in the file name.

@@ -129,7 +129,7 @@ func (r *reader) vars(n *yaml.Node) dag.Fields {
 		r.fail(n, "want a mapping").WithHint("write vars: {region: eu}, with a space after each colon")
 		return nil
 	}
-	vars, _ := r.expandAll(n, files.Value(n)).(dag.Fields)
+	vars, _ := r.value(n).(dag.Fields)
 	return vars
 }
 

@@ -117,22 +117,27 @@ func (r *reader) expand(n *yaml.Node, text string) (expanded string, ok bool) {
 	}
 }
 
-// expandAll fills in the variables of every text in a value, in place.
-func (r *reader) expandAll(n *yaml.Node, value any) any {
-	switch value := value.(type) {
-	case string:
-		text, _ := r.expand(n, value)
+// value is a node as in dag.Fields, with its variables filled in. A code such as 00501 stays text,
+// where YAML would read an octal number.
+func (r *reader) value(n *yaml.Node) any {
+	switch {
+	case n.Kind == yaml.MappingNode:
+		fields := dag.Fields{}
+		for pair := range slices.Chunk(n.Content, 2) {
+			fields = append(fields, dag.Field{Key: pair[0].Value, Value: r.value(pair[1])})
+		}
+		return dag.Fields{}.With(fields)
+	case n.Kind == yaml.SequenceNode:
+		list := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			list[i] = r.value(item)
+		}
+		return list
+	case n.Tag == "!!str" || len(n.Value) > 1 && n.Value[0] == '0' && n.Value[1] != '.':
+		text, _ := r.expand(n, n.Value)
 		return text
-	case []any:
-		for i, item := range value {
-			value[i] = r.expandAll(n, item)
-		}
-	case dag.Fields:
-		for i, f := range value {
-			value[i].Value = r.expandAll(n, f.Value)
-		}
 	}
-	return value
+	return files.Value(n)
 }
 
 func (r *reader) number(n *yaml.Node, to *int, least, most int) {

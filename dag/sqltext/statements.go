@@ -33,13 +33,15 @@ func Split(script string) []string {
 // Single is the one statement in sql, safe to put inside parentheses on lines of its own. It keeps
 // its leading lines, so that line numbers still match the file's.
 func Single(sql string) (string, error) {
-	end, depth, filled := -1, 0, false
+	start, end, depth, filled := 0, -1, 0, false
 	for token := range Tokens(sql) {
 		switch {
 		case token.Class == Unclosed:
 			return "", fmt.Errorf("the quote or comment that opens on line %d of its SQL is never closed", line(sql, token))
-		case token.Is(";") && filled:
-			if end < 0 {
+		case token.Is(";"):
+			if !filled {
+				start = token.End()
+			} else if end < 0 {
 				end = token.Offset
 			}
 			continue
@@ -60,7 +62,7 @@ func Single(sql string) (string, error) {
 	if end >= 0 {
 		sql = sql[:end]
 	}
-	return strings.TrimRight(sql, " \t\r\n"), nil
+	return strings.Repeat("\n", strings.Count(sql[:start], "\n")) + strings.TrimRight(sql[start:], " \t\r\n"), nil
 }
 
 func line(sql string, token Token) int { return 1 + strings.Count(sql[:token.Offset], "\n") }
