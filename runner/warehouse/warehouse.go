@@ -92,6 +92,8 @@ const OwnPrefix = "_orchestrator_"
 // name, so that they must be carried over when it is replaced.
 type Carrier interface {
 	Carry(ctx context.Context, change Change) (Carry, error)
+	// Refill replaces a table's rows by a query's in one statement, in which the query sees the old rows.
+	Refill(table dag.Relation, query string) string
 }
 
 // Change is a relation about to be replaced or altered.

@@ -156,3 +156,12 @@ func unless(conditions string, statements ...string) string {
 	}
 	return "do " + tag + " " + body + " " + tag
 }
+
+// Refill implements warehouse.Carrier. Counting the deleted rows makes the delete come first, which a
+// unique index needs.
+func (*conn) Refill(table dag.Relation, query string) string {
+	return fmt.Sprintf(`with _orchestrator_old as (delete from %[1]s returning 1)
+insert into %[1]s select * from (
+%[2]s
+) as q where (select count(*) from _orchestrator_old) >= 0`, table.SQL(), query)
+}

@@ -1,0 +1,119 @@
+package materialize
+
+import (
+	"fmt"
+	"strings"
+
+	"orchestrator/dag"
+)
+
+// dest is the table's alias in every statement that changes it. It is dbt's, which users' predicates name.
+const dest = "DBT_INTERNAL_DEST"
+
+// change is a set of updates or deletes and inserts that readers must see at once. Its conditions and
+// values call the table dest and the source s.
+type change struct {
+	source dag.Relation
+	// edits must not match one row of the table twice.
+	edits []edit
+	// The source's rows for which insertIf holds, or all of them, are inserted as values into columns.
+	insertIf        string
+	columns, values []string
+	// counts says that the inserts, and what the edits delete, are to be counted here.
+	counts bool
+}
+
+// edit deletes rows of the table or, if it has assignments, updates them.
+type edit struct {
+	purpose string
+	loss    Loss
+	// from limits the source's rows that take part, and match pairs them with the table's. With no match
+	// the source plays no part.
+	from, match string
+	// identity is set if several of the source's rows may match the same row: it is what they share.
+	identity string
+	// where limits the table's rows. It may use bare column names.
+	where       string
+	assignments []string
+}
+
+// apply adds a change: as a statement for each part where they commit together, else as one MERGE.
+func (b *build) apply(c change) {
+	var counts []counter
+	if c.counts {
+		counts = []counter{inserted}
+	}
+	if !b.traits.Transactions && len(c.edits) > 0 {
+		b.applyAtOnce(c, counts)
+		return
+	}
+	for _, e := range c.edits {
+		step := Step{Purpose: e.purpose, Destroys: e.loss}
+		table := b.target.SQL() + " as " + dest
+		switch {
+		case e.assignments != nil:
+			step.SQL = fmt.Sprintf("update %s\nset %s\nfrom %s as s\nwhere %s", table, strings.Join(e.assignments, ", "), c.source.SQL(), and(e.from, e.match, e.where))
+		case e.match == "":
+			step.SQL = fmt.Sprintf("delete from %s\nwhere %s", table, e.where)
+		default:
+			step.SQL = fmt.Sprintf("delete from %s\nwhere %s", table,
+				and(e.where, fmt.Sprintf("exists (select 1 from %s as s where %s)", c.source.SQL(), and(e.from, e.match))))
+		}
+		if c.counts && e.assignments == nil {
+			step.counts = []counter{deleted}
+		}
+		b.add(step)
+	}
+	b.write(Step{Purpose: "insert the new rows", counts: counts, SQL: fmt.Sprintf("insert into %s (%s)\nselect %s\nfrom %s as s%s",
+		b.target.SQL(), strings.Join(c.columns, ", "), strings.Join(c.values, ", "), c.source.SQL(), where(c.insertIf))})
+}
+
+// applyAtOnce feeds one MERGE the source once for each edit and once more for the inserts, tagged so
+// that only the edits' copies can match.
+func (b *build) applyAtOnce(c change, counts []counter) {
+	const tag = "_orchestrator_part"
+	source, loss := c.source.SQL()+" as s", NoLoss
+	parts := []string{fmt.Sprintf("select 0 as %s, 1 as _orchestrator_n, s.* from %s%s", tag, source, where(c.insertIf))}
+	var matches, actions []string
+	for i, e := range c.edits {
+		part := fmt.Sprintf("select %d, 1, s.* from %s%s", i+1, source, where(e.from))
+		if e.match == "" {
+			part = fmt.Sprintf("select %d, 1, s.* from (values 1) as one (n) left join %s on false", i+1, source)
+		} else if e.identity != "" {
+			part = fmt.Sprintf("select * from (select %d as %s, row_number() over (partition by %s) as _orchestrator_n, s.* from %s%s) as s where _orchestrator_n = 1",
+				i+1, tag, e.identity, source, where(e.from))
+		}
+		action := "delete"
+		if e.assignments != nil {
+			action = "update set " + strings.Join(e.assignments, ", ")
+		}
+		mine := fmt.Sprintf("s.%s = %d", tag, i+1)
+		parts, matches = append(parts, part), append(matches, "("+and(mine, e.match, e.where)+")")
+		actions, loss = append(actions, "when matched and "+mine+" then "+action), max(loss, e.loss)
+	}
+	if counts != nil {
+		b.add(Step{Purpose: "count the new rows", SQL: "select count(*) from " + source + where(c.insertIf), counts: counts})
+	}
+	b.write(Step{Purpose: c.edits[0].purpose + " and insert the new rows", Destroys: loss, SQL: fmt.Sprintf(
+		"merge into %s as %s\nusing (\n%s\n) as s\non %s\n%s\nwhen not matched and s.%s = 0 then insert (%s) values (%s)",
+		b.target.SQL(), dest, strings.Join(parts, "\nunion all "), strings.Join(matches, " or "), strings.Join(actions, "\n"),
+		tag, strings.Join(c.columns, ", "), strings.Join(c.values, ", "))})
+}
+
+// and joins the conditions that are not empty.
+func and(conditions ...string) string {
+	var kept []string
+	for _, condition := range conditions {
+		if condition != "" {
+			kept = append(kept, condition)
+		}
+	}
+	return strings.Join(kept, " and ")
+}
+
+func where(condition string) string {
+	if condition == "" {
+		return ""
+	}
+	return " where " + condition
+}

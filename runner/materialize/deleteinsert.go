@@ -1,0 +1,27 @@
+package materialize
+
+import "orchestrator/dag"
+
+// deleteInsert replaces all rows of each key that the batch has. A key may repeat on either side: the
+// delete is a semi-join, so that costs no more than its rows.
+func (b *build) deleteInsert(s shape, k key, batch dag.Relation) {
+	onTable, onBoth := b.predicates()
+	source, values := s.source("s"), s.values("s")
+	if onTable != "" && onBoth == "" && !b.traits.Transactions {
+		// In a MERGE both sides are in scope, and a bare name in the predicate would be ambiguous.
+		batch = b.stage("numbered", "rename the batch's columns", "select "+s.numberedValues("s")+" from "+batch.SQL()+" as s")
+		source = s.numbered("s")
+		values = each(columnNames(s.batch()), source)
+	} else {
+		b.analyze(batch, k.columns())
+	}
+	b.byKey(k, batch, source, func(same matcher) {
+		b.apply(change{
+			source: batch, columns: s.names(), values: values, counts: true,
+			edits: []edit{{
+				purpose: "delete the rows of the batch's keys", loss: ReplacesRows,
+				match: and(same(s.target(dest), source), onBoth), identity: k.on(source), where: onTable,
+			}},
+		})
+	})
+}

@@ -1,0 +1,180 @@
+package materialize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/runner/warehouse"
+)
+
+func (b *build) add(steps ...Step) { b.pending = append(b.pending, steps...) }
+
+// run executes the pending steps, in as few batches as their findings and checks allow. It is the only
+// way to a write, so the protection check here covers every plan.
+func (b *build) run(ctx context.Context) error {
+	steps := b.pending
+	b.pending = nil
+	if err := b.checkProtection(steps); err != nil {
+		return err
+	}
+	var batch []Step
+	for _, step := range steps {
+		if mustWait(batch, step) {
+			if err := b.send(ctx, batch); err != nil {
+				return err
+			}
+			batch = nil
+		}
+		var err error
+		switch {
+		case !b.DryRun && !b.holds(step.When):
+		case step.hook != nil:
+			err = b.runHook(ctx, step)
+		case step.load != nil:
+			err = b.runLoad(ctx, step)
+		case step.SQL != "":
+			batch = append(batch, step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return b.send(ctx, batch)
+}
+
+// mustWait reports whether next needs the results of the batch before it can be sent.
+func mustWait(batch []Step, next Step) bool {
+	if len(batch) == 0 {
+		return false
+	}
+	last := batch[len(batch)-1]
+	if next.hook != nil || next.load != nil || next.When.finding != "" && next.When.finding != last.When.finding {
+		return true
+	}
+	isProbe := func(s Step) bool { return s.refuses != "" || s.finds != "" }
+	return isProbe(last) && !isProbe(next)
+}
+
+func (b *build) holds(c Condition) bool {
+	switch c.finding {
+	case "":
+		return true
+	case emptyBatch:
+		return (b.counts[staged] == 0) != c.not
+	case manyRows:
+		return (b.counts[inserted] >= manyRowsFrom) != c.not
+	default:
+		return b.found[c.finding] != c.not
+	}
+}
+
+func (b *build) send(ctx context.Context, batch []Step) error {
+	if len(batch) == 0 || b.DryRun {
+		b.result.Steps = append(b.result.Steps, batch...)
+		return nil
+	}
+	statements := make([]warehouse.Statement, len(batch))
+	for i, step := range batch {
+		statements[i] = warehouse.Statement{SQL: step.SQL, Exclusive: step.exclusive}
+	}
+	results, err := b.Conn.Batch(ctx, statements)
+	reached := batch[:min(len(results)+1, len(batch))]
+	b.result.Steps = append(b.result.Steps, reached...)
+	for i, step := range batch {
+		// Once the connection is lost, any statement that was sent may have run.
+		if step.publishes && (i < len(results) || warehouse.CauseOf(err) == warehouse.Disconnected) {
+			b.result.Published = true
+		}
+	}
+	for i, rows := range results {
+		if err := b.absorb(batch[i], rows); err != nil {
+			return err
+		}
+	}
+	if why := reached[len(reached)-1].explains; err != nil && why != "" {
+		return fmt.Errorf("%s: %w", why, err)
+	}
+	return err
+}
+
+func (b *build) absorb(step Step, rows *dag.Rows) error {
+	if step.refuses != "" && len(rows.Values) > 0 {
+		b.result.Sample = rows
+		return errors.New(strings.Replace(step.refuses, rowsMark, listRows(rows), 1))
+	}
+	if step.finds != "" {
+		b.found[step.finds] = len(rows.Values) > 0
+	}
+	for i, c := range step.counts {
+		n := rows.Affected
+		if len(rows.Values) > 0 {
+			n = wholeNumber(rows.Values[0][i])
+		}
+		b.counts[c] += max(n, 0)
+		b.result.Counted = true
+	}
+	return nil
+}
+
+// rowsMark stands for the offending rows in Step.refuses.
+const rowsMark = "\x00rows"
+
+func listRows(rows *dag.Rows) string {
+	listed := make([]string, len(rows.Values))
+	for i, row := range rows.Values {
+		cells := make([]string, len(row))
+		for j, value := range row {
+			cells[j] = rows.Columns[j].Name + "=" + dag.Text(value)
+		}
+		listed[i] = "(" + strings.Join(cells, ", ") + ")"
+	}
+	return strings.Join(listed, ", ")
+}
+
+func wholeNumber(value any) int64 {
+	if n, ok := value.(int64); ok {
+		return n
+	}
+	n, _ := strconv.ParseFloat(dag.Text(value), 64) // NULL, as from a sum of no rows, counts as none.
+	return int64(n)
+}
+
+func (b *build) runHook(ctx context.Context, step Step) error {
+	statements, err := b.scope.Statements(ctx, step.hook)
+	if err != nil && b.DryRun && ctx.Err() == nil {
+		statements, err = []string{"-- It cannot be rendered before the build: " + firstLine(err.Error())}, nil
+	}
+	for _, sql := range statements {
+		if err != nil {
+			break
+		}
+		b.result.Steps = append(b.result.Steps, Step{Purpose: step.Purpose, SQL: sql})
+		if !b.DryRun {
+			b.result.Published = b.result.Published || step.publishes
+			_, err = b.Conn.Query(ctx, sql, 1)
+			b.session.RanSQL = true
+		}
+	}
+	return err
+}
+
+func (b *build) runLoad(ctx context.Context, step Step) error {
+	b.result.Steps = append(b.result.Steps, step)
+	if b.DryRun {
+		return nil
+	}
+	n, err := b.Conn.Load(ctx, step.load.into, step.load.columns, step.load.csv)
+	if err != nil {
+		return err
+	}
+	return b.absorb(step, &dag.Rows{Affected: n})
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
