@@ -76,6 +76,7 @@ func TestParseYAML(t *testing.T) {
 		"a: 1\n---\nb: 2":                              "f.yml:2:1: a second YAML document",
 		"a:\n\tb: 1":                                   "hint: indent with spaces",
 		"a: 1\nb: @daily":                              "f.yml:2:1: invalid YAML",
+		"a:\u00a01\nb: 2":                              "f.yml:1:3 has a non-breaking space",
 		"a: &a [*a]":                                   "expands to more than",
 		bomb:                                           "expands to more than",
 	} {

@@ -104,6 +104,9 @@ func syntaxError(name, text string, err error) error {
 		problem.Pos = PosAt(name, text, tab+1)
 		return problem.WithHint("indent with spaces, not tabs")
 	}
+	if space := strings.Index(text, "\u00a0"); space >= 0 {
+		return problem.WithHint("%s has a non-breaking space, as text copied from a page does: type a plain one", PosAt(name, text, space))
+	}
 	return problem.WithHint("check the indentation here, and quote a value that starts with *, @ or {{ or holds a colon")
 }
 
