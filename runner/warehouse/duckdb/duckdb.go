@@ -20,6 +20,9 @@ import (
 	"orchestrator/runner/warehouse"
 )
 
+// NoDownloads names the environment variable that stops DuckDB from fetching an extension that a query needs.
+const NoDownloads = "ORCHESTRATOR_NO_DOWNLOADS"
+
 // database is one open file. Only one process can have it open, so its table locks are in memory,
 // and a process must share one database between all that use the file.
 type database struct {
@@ -49,6 +52,9 @@ func Open(ctx context.Context, connection dag.Connection, readOnly bool, log *sl
 		}
 	case readOnly && source != dag.InMemory:
 		source += "?access_mode=read_only"
+	}
+	if os.Getenv(NoDownloads) != "" {
+		init = append([]string{"set autoinstall_known_extensions = false"}, init...)
 	}
 	for waited := false; ; waited = true {
 		db, err := open(ctx, source, connection.Database, init)
