@@ -3,12 +3,17 @@ package trino
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"time"
 
 	"orchestrator/dag"
 	"orchestrator/dag/sqltext"
 	"orchestrator/runner/warehouse"
 )
+
+// commitTries is how often a write is run before its rivals are taken to be unending.
+const commitTries = 12
 
 type conn struct {
 	session session
@@ -20,15 +25,10 @@ type conn struct {
 }
 
 func (c *conn) Query(ctx context.Context, sql string, limit int) (*dag.Rows, error) {
-	statements := sqltext.Split(sql)
 	rows := &dag.Rows{Affected: -1}
-	for i, statement := range statements {
-		keep := 0
-		if i == len(statements)-1 {
-			keep = limit
-		}
+	for _, statement := range sqltext.Split(sql) {
 		var err error
-		if rows, err = c.run(ctx, statement, keep); err != nil {
+		if rows, err = c.run(ctx, statement, limit); err != nil {
 			return nil, err
 		}
 	}
@@ -47,24 +47,42 @@ func (c *conn) Batch(ctx context.Context, statements []warehouse.Statement) ([]*
 	return results, nil
 }
 
-// run runs one statement. A write that fails has stopped for good by the time run returns, or else the
-// locks are given up in such a way that their next holder stops it.
 func (c *conn) run(ctx context.Context, sql string, limit int) (*dag.Rows, error) {
-	writes := !onlyReads(sql)
-	if writes && c.options.ReadOnly {
+	switch {
+	case onlyReads(sql):
+		rows, err := c.session.run(ctx, c.locks.announce().String(), sql, limit)
+		return rows, translate(ctx, err, sql)
+	case c.options.ReadOnly:
 		return nil, &warehouse.Error{Message: "this command is read-only, and the statement is not a query", SQL: sql}
 	}
-	if writes {
+	return c.write(ctx, sql)
+}
+
+// write runs a statement again while it loses the race to commit, as windows and ledger entries that are
+// written side by side do. One that fails has stopped for good by the time write returns, or else the locks
+// are given up in such a way that their next holder stops it.
+func (c *conn) write(ctx context.Context, sql string) (*dag.Rows, error) {
+	for try := 1; ; try++ {
 		if err := c.locks.confirm(ctx, c.held); err != nil {
 			return nil, err
 		}
+		start, sent := time.Now(), c.locks.announce()
+		rows, err := c.session.run(ctx, sent.String(), sql, 0) // It has succeeded only when its last reply has come.
+		if mayLinger(err) {
+			c.locks.settle(ctx, sent)
+		}
+		if try == commitTries || !lostRace(err) {
+			return rows, translate(ctx, err, sql)
+		}
+		// Its rivals take about as long as it does, so that is the measure of a pause that parts them.
+		if err := pauseUpTo(ctx, min(time.Duration(try)*time.Since(start), time.Minute)); err != nil {
+			return nil, err
+		}
 	}
-	sent := c.locks.announce()
-	rows, err := c.session.run(ctx, sent.String(), sql, limit)
-	if writes && mayLinger(err) {
-		c.locks.settle(ctx, sent)
-	}
-	return rows, translate(ctx, err, sql)
+}
+
+func pauseUpTo(ctx context.Context, most time.Duration) error {
+	return warehouse.Pause(ctx, rand.N(most+1)) //nolint:gosec // No secret depends on it.
 }
 
 func (c *conn) Lock(ctx context.Context, table dag.Relation) error {

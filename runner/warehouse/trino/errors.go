@@ -65,12 +65,36 @@ func unanswered(err error) (string, warehouse.Cause) {
 	return message, warehouse.Disconnected
 }
 
+// lostRace reports that Iceberg turned a commit down because another came first. Nothing of it is visible.
+func lostRace(err error) bool {
+	refusal, ok := errors.AsType[*client.ErrTrino](err)
+	if !ok {
+		return false
+	}
+	for failure := &refusal.FailureInfo; failure != nil; failure = failure.Cause {
+		switch strings.TrimPrefix(failure.Type, "org.apache.iceberg.exceptions.") {
+		case "CommitFailedException":
+			return true
+		case "ValidationException": // It is also thrown for what can never work.
+			return strings.Contains(failure.Message, "conflicting") || strings.Contains(failure.Message, "missing data files")
+		}
+	}
+	return false
+}
+
 func causeOf(refusal *client.ErrTrino) warehouse.Cause {
-	switch refusal.ErrorName {
-	case "SERVER_STARTING_UP", "QUERY_QUEUE_FULL", "TRANSACTION_CONFLICT":
+	if lostRace(refusal) {
 		return warehouse.Transient
+	}
+	switch refusal.ErrorName {
+	case "SERVER_STARTING_UP", "QUERY_QUEUE_FULL":
+		return warehouse.Transient
+	case "ICEBERG_COMMIT_ERROR":
+		if cause := refusal.FailureInfo.Cause; cause != nil && strings.HasSuffix(cause.Type, ".CommitStateUnknownException") {
+			return warehouse.Disconnected
+		}
 	case "NO_NODES_AVAILABLE", "SERVER_SHUTTING_DOWN", "REMOTE_TASK_ERROR", "REMOTE_TASK_FAILED", "REMOTE_TASK_MISMATCH", "REMOTE_HOST_GONE",
-		"TOO_MANY_REQUESTS_FAILED", "PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "ABANDONED_TASK", "ABANDONED_QUERY", "ICEBERG_COMMIT_ERROR":
+		"TOO_MANY_REQUESTS_FAILED", "PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "ABANDONED_TASK", "ABANDONED_QUERY":
 		// A node can be lost, and a query failed for it, just as the coordinator commits.
 		return warehouse.Disconnected
 	case "ALREADY_EXISTS", "TABLE_ALREADY_EXISTS":
@@ -90,5 +114,5 @@ func mayLinger(err error) bool {
 	case "USER_CANCELED", "ADMINISTRATIVELY_KILLED", "ADMINISTRATIVELY_PREEMPTED", "ABANDONED_QUERY":
 		return true
 	}
-	return refusal.ErrorType != "USER_ERROR"
+	return refusal.ErrorType != "USER_ERROR" && !lostRace(err)
 }

@@ -19,23 +19,28 @@ func (c *conn) qualify(r dag.Relation) dag.Relation {
 
 func (c *conn) Inspect(ctx context.Context, scope dag.Relation) (warehouse.Schema, error) {
 	stored := c.qualify(scope)
-	where := "table_schema = " + dag.Literal(stored.Schema)
+	where, named := "table_schema = "+dag.Literal(stored.Schema), ""
 	if scope.Name != "" {
-		where += " and table_name = " + dag.Literal(stored.Name)
+		where, named = where+" and table_name = "+dag.Literal(stored.Name), " and name = "+dag.Literal(stored.Name)
 	}
+	// information_schema calls a materialized view a table.
 	rows, err := c.run(ctx, fmt.Sprintf(`select '', '' from %[1]s.information_schema.schemata where schema_name = %[2]s
-union all select table_name, table_type from %[1]s.information_schema.tables where %[3]s`,
-		dag.Quote(stored.Database), dag.Literal(stored.Schema), where), 0)
+union all select table_name, table_type from %[1]s.information_schema.tables where %[3]s
+union all select name, 'MATERIALIZED' from system.metadata.materialized_views where catalog_name = %[4]s and schema_name = %[2]s%[5]s`,
+		dag.Quote(stored.Database), dag.Literal(stored.Schema), where, dag.Literal(stored.Database), named), 0)
 	if err != nil {
 		return warehouse.Schema{}, err
 	}
 	schema := warehouse.Schema{Exists: len(rows.Values) > 0, Tables: map[string]*warehouse.Table{}}
 	for _, row := range rows.Values {
 		name, kind := dag.Text(row[0]), dag.Table
-		if row[1] == "VIEW" {
+		switch row[1] {
+		case "VIEW":
 			kind = dag.View
+		case "MATERIALIZED":
+			kind = dag.MaterializedView
 		}
-		if name != "" {
+		if name != "" && (schema.Tables[name] == nil || kind == dag.MaterializedView) {
 			schema.Tables[name] = &warehouse.Table{Existing: dag.Existing{Relation: scope.Named(name), Kind: kind}}
 		}
 	}

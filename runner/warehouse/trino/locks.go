@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	mathrand "math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -99,7 +98,7 @@ func (l *locks) acquire(ctx context.Context, key string, onWait func()) error {
 		case err != nil:
 		case claimed(current, key) || claimed(current, wants+key):
 			onWait()
-			state, err = waiting, warehouse.Pause(ctx, tick+mathrand.N(4*tick)) //nolint:gosec // It only parts two rivals.
+			state, err = waiting, pauseUpTo(ctx, time.Second)
 		case state == waiting:
 			state = wanted
 		default:

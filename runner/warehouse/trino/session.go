@@ -71,13 +71,9 @@ func (s session) run(ctx context.Context, source, sql string, limit int) (*dag.R
 	if err != nil {
 		return nil, err
 	}
-	defer opened.Close() // It cancels a query that has more rows than the limit.
-	writes := !onlyReads(sql)
-	if writes {
-		limit = 0 // A write has succeeded only when its last reply has come.
-	}
+	defer opened.Close()                        // It cancels a query that has more rows than the limit.
 	rows, err := s.read(opened.(result), limit) //nolint:forcetypeassert // See result.
-	if err == nil && writes && len(rows.Columns) == 1 && len(rows.Values) <= 1 {
+	if err == nil && len(rows.Columns) == 1 && !onlyReads(sql) {
 		switch rows.Columns[0] {
 		case dag.TypedColumn{Name: "rows", Type: "bigint"}, dag.TypedColumn{Name: "result", Type: "boolean"}:
 			return &dag.Rows{Affected: affected(rows)}, nil
