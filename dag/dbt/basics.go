@@ -14,8 +14,8 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-// dbtVersion is the release of dbt whose behaviour is followed, which packages ask for.
-const dbtVersion = "1.11.7"
+// Version is the release of dbt whose behaviour is followed, which packages ask for.
+const Version = "1.11.7"
 
 // basics supplies the names that every template has, those in YAML files included.
 type basics struct {
@@ -51,7 +51,7 @@ func (b *basics) steady(name string) jinja.Value {
 	case "doc":
 		return b.doc
 	case "dbt_version":
-		return jinja.Str(dbtVersion)
+		return jinja.Str(Version)
 	case "project_name":
 		return jinja.Str(b.project.name)
 	}

@@ -22,12 +22,12 @@ const (
 	secretPrefix = "DBT_ENV_SECRET_"
 )
 
-// Project is an opened folder. Its methods other than Defaults and Load need a Load before them.
+// Project is an opened folder. Its methods need a Load before them, unless they say otherwise.
 type Project struct {
 	folder dag.Folder
 	// file is dbt_project.yml, and absent in a plain folder.
-	file yml
-	name string
+	file             yml
+	name, installDir string
 	// vars are those of the command line and pipeline.yml.
 	vars  map[string]jinja.Value
 	flags frozen
@@ -43,7 +43,7 @@ type Project struct {
 // Open reads the folder's project file and profile. The result is a *Project.
 func Open(folder dag.Folder) (dag.Project, error) {
 	folder.Secrets = cmp.Or(folder.Secrets, &dag.Secrets{})
-	p := &Project{folder: folder, name: folder.Name, vars: map[string]jinja.Value{}, targetName: cmp.Or(folder.Target, "default")}
+	p := &Project{folder: folder, name: folder.Name, installDir: "dbt_packages", vars: map[string]jinja.Value{}, targetName: cmp.Or(folder.Target, "default")}
 	for _, field := range folder.Vars {
 		p.vars[field.Key] = fromPlain(field.Value)
 	}
@@ -61,6 +61,7 @@ func Open(folder dag.Folder) (dag.Project, error) {
 	}
 	p.name, p.flags = r.projectName(p.file), p.newFlags(strings.ToUpper)
 	p.defaults.TargetDir = cmp.Or(os.Getenv("DBT_TARGET_PATH"), r.text(p.file.get("target-path")))
+	p.readInstallDir(r)
 	p.readProfile(r)
 	if r.failed() {
 		return nil, r.problems.Err()

@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"orchestrator/dag"
-	"orchestrator/dag/dbt/macros"
 	"orchestrator/dag/files"
 	"orchestrator/dag/jinja"
 )
@@ -47,7 +47,7 @@ func (m *manifest) readPackages(r reader) {
 	m.root = &pkg{name: m.name, dir: ".", file: m.file}
 	m.packages = []*pkg{m.root}
 	r.check(m.file, projectKeys)
-	installed := m.installDir(r)
+	installed := m.installDir
 	entries, _ := os.ReadDir(filepath.Join(m.folder.Dir, installed)) // What is missing is reported below.
 	for _, entry := range entries {
 		dir := path.Join(installed, entry.Name())
@@ -73,12 +73,36 @@ func (m *manifest) readPackages(r reader) {
 	m.quoting = m.defaultQuoting().With(r.value(m.file.get("quoting")))
 }
 
-func (m *manifest) installDir(r reader) string {
-	dir := cmp.Or(r.text(m.file.get("packages-install-path")), "dbt_packages")
-	if relative, err := filepath.Rel(m.folder.Dir, dir); err == nil {
+// InstallDir is the folder of installed packages, as a slash path relative to the project's. It needs no Load.
+func (p *Project) InstallDir() string { return p.installDir }
+
+func (p *Project) readInstallDir(r reader) {
+	dir := cmp.Or(r.text(p.file.get("packages-install-path")), p.installDir)
+	if relative, err := filepath.Rel(p.folder.Dir, dir); err == nil {
 		dir = relative
 	}
-	return path.Clean(filepath.ToSlash(dir))
+	p.installDir = path.Clean(filepath.ToSlash(dir))
+}
+
+// ListedPackage is one entry of a list of packages, with and without its Jinja rendered.
+type ListedPackage struct {
+	Pos               dag.Pos
+	Rendered, Written dag.Fields
+}
+
+// ListedPackages reads packages.yml or a file of its form, whose name is absolute or relative to the
+// project's folder. It needs no Load.
+func (p *Project) ListedPackages(ctx context.Context, name string) (listed []ListedPackage, err error) {
+	r := reader{ctx, &report{}, &basics{project: p, vars: p.vars, secrets: true}}
+	for _, item := range r.items(r.load(p.folder.Dir, name).get("packages"), false) {
+		entry := ListedPackage{Pos: item.pos()}
+		for key, value := range r.entries(item) {
+			entry.Rendered = append(entry.Rendered, dag.Field{Key: key.Value, Value: toPlain(r.value(value))})
+			entry.Written = append(entry.Written, dag.Field{Key: key.Value, Value: toPlain(value.raw())})
+		}
+		listed = append(listed, entry)
+	}
+	return listed, r.problems.Err()
 }
 
 func (m *manifest) checkInstalled(r reader, dir string) {
@@ -109,96 +133,4 @@ func (m *manifest) varsOf(r reader, p *pkg) map[string]jinja.Value {
 	}
 	maps.Copy(vars, m.vars)
 	return vars
-}
-
-// readMacros indexes the macros and doc blocks of every package.
-func (m *manifest) readMacros(r reader, found []file) {
-	names, searchOrder := make([]string, len(m.packages)), map[string][]string{}
-	for i, p := range m.packages {
-		names[i] = p.name
-	}
-	for _, entry := range r.items(m.file.get("dispatch"), false) {
-		searchOrder[r.text(entry.get("macro_namespace"))] = texts(r.value(entry.get("search_order")))
-	}
-	var err error
-	m.macros, err = macros.NewLibrary(m.name, names, searchOrder, m.engine)
-	m.add(dag.Pos{}, err)
-	blocks := make([][]jinja.Block, len(found))
-	dag.Parallel(len(found), func(i int) {
-		source, err := files.Read(m.folder.Dir, found[i].name)
-		if err == nil && found[i].role == macroFile {
-			blocks[i], err = macros.Scan(found[i].name, source)
-		} else if err == nil && strings.Contains(source, "enddocs") {
-			blocks[i], err = jinja.Blocks(found[i].name, source, "docs")
-		} else if found[i].role == docsFile {
-			err = nil // Any Markdown may lie about; a doc block that is missed is reported where it is used.
-		}
-		m.add(dag.Pos{File: found[i].name}, err)
-	})
-	for i, f := range found {
-		for _, block := range blocks[i] {
-			m.addBlock(f.pkg, block)
-		}
-	}
-	for _, p := range m.packages {
-		p.stock = map[string]bool{}
-		for name := range strings.FieldsSeq(shortCuts) {
-			p.stock[name] = m.macros.Stock(p.name, name)
-		}
-	}
-}
-
-// shortCuts are the built-in macros whose result is known without rendering them.
-const shortCuts = "generate_database_name generate_schema_name generate_alias_name get_where_subquery test_unique test_not_null test_accepted_values"
-
-// internalMacros are parts of dbt's materializations that projects override. Ours are not made of macros.
-const internalMacros = " create_table_as get_create_table_as_sql create_view_as get_create_view_as_sql get_merge_sql" +
-	" get_delete_insert_merge_sql get_incremental_append_sql get_incremental_merge_sql get_incremental_delete_insert_sql" +
-	" get_incremental_default_sql get_incremental_microbatch_sql snapshot_hash_arguments snapshot_merge_sql snapshot_staging_table" +
-	" snapshot_get_time snapshot_check_strategy snapshot_timestamp_strategy build_snapshot_table create_csv_table load_csv_rows" +
-	" reset_csv_table get_test_sql apply_grants persist_docs get_create_index_sql create_schema run_hooks "
-
-func (m *manifest) addBlock(p *pkg, block jinja.Block) {
-	pos := dag.Pos(block.Pos)
-	switch block.Tag {
-	case "docs":
-		m.docs[[2]string{p.name, block.Name}] = block
-	case "materialization":
-		forUs := strings.Contains(block.Header, "default") || strings.Contains(block.Header, string(m.engine))
-		if _, builtin := kinds[block.Name]; forUs && (p == m.root || !builtin) {
-			m.materializations[block.Name] = pos
-		}
-	default:
-		m.add(pos, m.macros.Add(p.name, block))
-		name := strings.TrimPrefix(strings.TrimPrefix(block.Name, "default__"), string(m.engine)+"__")
-		if p == m.root && strings.Contains(internalMacros, " "+name+" ") {
-			m.warnf(pos, "macro %s does not change how nodes are built here", block.Name).WithHint("orchestrator plan shows the statements that build them")
-		}
-	}
-}
-
-// docFunction is doc in the property files of the package from.
-func (m *manifest) docFunction(from *pkg) jinja.Func {
-	return func(s *jinja.State, args jinja.Args) (jinja.Value, error) {
-		parts := texts(jinja.Tuple(args.Positional))
-		if len(parts) != 1 && len(parts) != 2 {
-			return nil, dag.Errorf(dag.Pos{}, "doc takes a name, or a package and a name")
-		}
-		name := parts[len(parts)-1]
-		for _, p := range append([]*pkg{m.root, from}, m.packages...) {
-			if block, ok := m.docs[[2]string{p.name, name}]; ok && (len(parts) == 1 || parts[0] == p.name) {
-				template, err := block.Template()
-				if err != nil {
-					return nil, err
-				}
-				body, err := s.Render(template, nil)
-				return jinja.Str(strings.TrimSpace(body)), err
-			}
-		}
-		var names []string
-		for key := range m.docs {
-			names = append(names, key[1])
-		}
-		return nil, dag.Errorf(dag.Pos{}, "unknown doc block %q", name).WithHint("define it with {%% docs %s %%} in a .md file", name).Suggesting(name, names)
-	}
 }

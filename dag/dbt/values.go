@@ -157,3 +157,6 @@ type object struct {
 func (o *object) TypeName() string { return o.name }
 
 func (o *object) Attr(s *jinja.State, name string) (jinja.Value, error) { return o.attr(s, name) }
+
+// Value is a value as in dag.Fields, as a template sees it.
+func Value(plain any) jinja.Value { return fromPlain(plain) }

@@ -1,0 +1,167 @@
+package deps_test
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"orchestrator/dag/dbt/deps"
+	"orchestrator/dag/files"
+)
+
+func write(t *testing.T, dir string, namesAndTexts ...string) string {
+	t.Helper()
+	for i := 0; i < len(namesAndTexts); i += 2 {
+		name := filepath.Join(dir, namesAndTexts[i])
+		if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(namesAndTexts[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func project(t *testing.T, packages string) string {
+	t.Helper()
+	return write(t, filepath.Join(t.TempDir(), "shop"), "dbt_project.yml", "name: shop", "packages.yml", "packages: "+packages)
+}
+
+// serveHub serves the packages a/utils and a/dates; each release of dates needs utils below 1.2.
+func serveHub(t *testing.T, releases map[string][]string) string {
+	t.Helper()
+	mux := http.NewServeMux()
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	t.Setenv("DBT_PACKAGE_HUB_URL", server.URL)
+	mux.HandleFunc("/api/v1/a/{file}", func(w http.ResponseWriter, r *http.Request) {
+		name := files.Stem(r.PathValue("file"))
+		var versions []string
+		for _, version := range releases[name] {
+			needs := map[string]string{"dates": `{"package": "a/utils", "version": [">=1.0.0", "<1.2.0"]}`}[name]
+			requires := map[string]string{"1.9.0": `">=2.0.0"`}[version]
+			versions = append(versions, fmt.Sprintf(`%q: {"name": %q, "packages": [%s], "require_dbt_version": [%s], "downloads": {"tarball": "%s/tar/%[2]s/%[1]s"}}`,
+				version, name, needs, requires, server.URL))
+		}
+		if versions == nil {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		_, _ = fmt.Fprintf(w, `{"versions": {%s}}`, strings.Join(versions, ","))
+	})
+	mux.HandleFunc("/tar/{name}/{version}", func(w http.ResponseWriter, r *http.Request) {
+		text := "name: " + r.PathValue("name") + "\nversion: " + r.PathValue("version")
+		zipped := gzip.NewWriter(w)
+		archive := tar.NewWriter(zipped)
+		_ = archive.WriteHeader(&tar.Header{Name: r.URL.Query().Get("prefix") + "top/dbt_project.yml", Size: int64(len(text))})
+		_, _ = archive.Write([]byte(text))
+		_, _ = archive.Close(), zipped.Close()
+	})
+	return server.URL
+}
+
+func install(t *testing.T, o deps.Options, want string) {
+	t.Helper()
+	installed, err := deps.Install(t.Context(), o)
+	if got := fmt.Sprint(installed, err); !strings.Contains(got, want) {
+		t.Fatalf("got %s, want %s", got, want)
+	}
+}
+
+func wantText(t *testing.T, dir, name, want string) {
+	t.Helper()
+	if text, err := files.Read(dir, name); !strings.Contains(text, want) {
+		t.Fatalf("%s holds %q (%v), want %q", name, text, err, want)
+	}
+}
+
+func TestHubVersionsAndLock(t *testing.T) {
+	releases := map[string][]string{"utils": {"1.0.0", "1.1.0", "1.2.0", "1.3.0-b1", "1.9.0"}, "dates": {"0.9.0", "0.10.0"}}
+	serveHub(t, releases)
+	dir := project(t, `[{package: a/utils, version: ">=1.0.0"}]`)
+	install(t, deps.Options{Dir: dir}, "[{utils a/utils 1.2.0}] <nil>")
+
+	releases["utils"] = append(releases["utils"], "1.2.1")
+	install(t, deps.Options{Dir: dir}, "[{utils a/utils 1.2.0}] <nil>")
+	install(t, deps.Options{Dir: dir, Upgrade: true, LockOnly: true}, "[{utils a/utils 1.2.1}] <nil>")
+	wantText(t, dir, "dbt_packages/utils/dbt_project.yml", "1.2.0")
+
+	write(t, dir, "packages.yml", `packages: [{package: a/utils, version: ">=1.0.0"}, {package: a/dates, version: [">=0.9.0", "<1.0.0"]}]`)
+	install(t, deps.Options{Dir: dir}, "[{utils a/utils 1.1.0} {dates a/dates 0.10.0}] <nil>")
+	wantText(t, dir, "dbt_packages/utils/dbt_project.yml", "1.1.0")
+
+	write(t, dir, "packages.yml", `packages: [{package: a/utils, version: ">=1.0.0", install_prerelease: true}]`, "dbt_packages/notes.txt", "mine")
+	install(t, deps.Options{Dir: dir}, "[{utils a/utils 1.3.0-b1}] <nil>")
+	if left, _ := files.Walk(dir, "dbt_packages", nil); fmt.Sprint(left) != "[dbt_packages/notes.txt dbt_packages/utils/dbt_project.yml]" {
+		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestGitAndLocal(t *testing.T) {
+	serveHub(t, map[string][]string{"utils": {"1.0.0"}})
+	repository := write(t, t.TempDir(), "sub/dbt_project.yml", "name: kit # first", "sub/packages.yml", "packages: [{package: a/utils, version: 1.0.0}]")
+	git := func(commands ...string) {
+		for _, words := range commands {
+			args := append([]string{"-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.com"}, strings.Fields(words)...)
+			if out, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput(); err != nil {
+				t.Fatalf("git %s: %v: %s", words, err, out)
+			}
+		}
+	}
+	git("init -b main", "add .", "commit -m first", "branch stable")
+	t.Setenv("DBT_ENV_SECRET_REPOSITORY", repository)
+	dir := project(t, `[{git: "{{ env_var('DBT_ENV_SECRET_REPOSITORY') }}", revision: stable, subdirectory: sub}, {local: ../near}]`)
+	write(t, dir, "../near/dbt_project.yml", "name: nearby")
+	install(t, deps.Options{Dir: dir}, "{nearby ../near} {utils a/utils 1.0.0}] <nil>")
+	wantText(t, dir, "dbt_packages/nearby/dbt_project.yml", "nearby")
+	wantText(t, dir, "package-lock.yml", "env_var(")
+
+	write(t, repository, "sub/dbt_project.yml", "name: kit # second")
+	git("commit -am second", "branch -f stable")
+	install(t, deps.Options{Dir: dir}, "[{kit ***** sub ")
+	wantText(t, dir, "dbt_packages/kit/dbt_project.yml", "first")
+	install(t, deps.Options{Dir: dir, Upgrade: true}, "<nil>")
+	wantText(t, dir, "dbt_packages/kit/dbt_project.yml", "second")
+	wantText(t, dir, "../near/dbt_project.yml", "nearby")
+
+	write(t, dir, "packages.yml", `packages: [{git: "{{ env_var('DBT_ENV_SECRET_REPOSITORY') }}", revision: gone}]`)
+	install(t, deps.Options{Dir: dir}, "packages.yml:1:12: fetch ***** gone: the repository has no branch, tag or commit gone")
+}
+
+// The hash is the one that dbt 1.11 computes for this list, so its lock file is followed and nothing is looked up.
+func TestLockOfDbt(t *testing.T) {
+	serveHub(t, nil)
+	dir := project(t, `[{local: ../kit}, {package: a/b, version: [">=1.0.0", "<2.0.0"]}, {git: repository, revision: v1, warn-unpinned: false}, {tarball: t.tgz, name: t}]`)
+	write(t, dir, "../kit/dbt_project.yml", "name: kit", "package-lock.yml", "packages: [{local: ../kit}]\nsha1_hash: f3f1102b938e8d81cdbf8f131dfeea84cd2ba1f1")
+	install(t, deps.Options{Dir: dir}, "[{kit ../kit}] <nil>")
+}
+
+func TestMistakesChangeNothing(t *testing.T) {
+	hub := serveHub(t, map[string][]string{"utils": {"1.0.0", "1.2.0"}, "dates": {"1.0.0"}})
+	for packages, want := range map[string]string{
+		"[{package: a/utils, version: 1.2.0}, {package: a/dates, version: 1.0.0}]":    "is 1.2.0 and >=1.0.0 and <1.2.0",
+		"[{package: a/nothing, version: 1.0.0}]":                                      "404 Not Found",
+		"[{package: utils, version: 1.0.0}]":                                          "such as owner/name",
+		"[{package: a/utils, version: latest}]":                                       "cannot read the version latest",
+		"[{package: a/utils, verison: 1.0.0}]":                                        `did you mean "version"`,
+		"[{local: nowhere}]":                                                          "it has no dbt_project.yml",
+		"[{tarball: 'HUB/tar/x/1?prefix=../', name: x}]":                              "lies outside it",
+		"[{tarball: 'HUB/api/v1/a/utils.json', name: x}]":                             "not a .tar.gz",
+		"[{tarball: 'HUB/tar/utils/1', name: x}, {package: a/utils, version: 1.0.0}]": "package utils comes from both",
+	} {
+		dir := write(t, project(t, strings.ReplaceAll(packages, "HUB", hub)), "dbt_packages/old/dbt_project.yml", "name: old")
+		install(t, deps.Options{Dir: dir}, want)
+		if left, _ := os.ReadDir(filepath.Join(dir, "dbt_packages")); len(left) != 1 || left[0].Name() != "old" {
+			t.Errorf("%s: the folder holds %v", packages, left)
+		}
+	}
+	dir := write(t, project(t, "[{package: a/utils, version: 1.0.0}]"), "dbt_project.yml", "name: shop\npackages-install-path: ..")
+	install(t, deps.Options{Dir: dir}, "holds the project itself")
+}

@@ -1,0 +1,105 @@
+package deps
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt"
+)
+
+// kind is where a package comes from, named as the key that gives its location.
+type kind string
+
+const (
+	local   kind = "local"
+	git     kind = "git"
+	tarball kind = "tarball"
+	hub     kind = "package"
+)
+
+// spec is a package as it is asked for or, once pinned, as it was chosen.
+type spec struct {
+	entry dbt.ListedPackage
+	pos   dag.Pos
+	kind  kind
+	// location is a path, a URL or a name on the hub.
+	location, name         string
+	revision, subdirectory string
+	// versions are conditions such as >=1.0.0, all of which must hold. A pinned spec has one exact version.
+	versions   []string
+	prerelease bool
+}
+
+func (in *installer) read(ctx context.Context, file string) (specs []spec, err error) {
+	listed, err := in.project.ListedPackages(ctx, file)
+	var problems dag.Diagnostics
+	problems.Add(dag.Pos{File: file}, err)
+	for _, entry := range listed {
+		s, problem := parseSpec(entry)
+		if problem != nil {
+			problems = append(problems, problem)
+		}
+		if address, err := url.Parse(s.location); err == nil && strings.HasPrefix(address.Scheme, "http") {
+			password, has := address.User.Password()
+			if in.secrets.Add(password); !has {
+				in.secrets.Add(address.User.Username()) // A token on its own.
+			}
+		}
+		specs = append(specs, s)
+	}
+	return specs, problems.Err()
+}
+
+func parseSpec(entry dbt.ListedPackage) (spec, *dag.Diagnostic) {
+	s := spec{entry: entry, pos: entry.Pos}
+	for _, field := range entry.Rendered {
+		if field.Value == nil {
+			continue
+		}
+		switch value := fmt.Sprint(field.Value); field.Key {
+		case string(local), string(git), string(tarball), string(hub):
+			s.kind, s.location = kind(field.Key), value
+		case "name":
+			s.name = value
+		case "revision":
+			s.revision = value
+		case "subdirectory":
+			s.subdirectory = value
+		case "version":
+			s.versions = conditions(field.Value)
+		case "install_prerelease", "install-prerelease":
+			s.prerelease = field.Value == true
+		case "warn-unpinned":
+		case "private", "provider":
+			return s, dag.Errorf(s.pos, "private packages are not supported").WithHint("give the repository's address under git:")
+		default:
+			return s, dag.Errorf(s.pos, "unknown key %q", field.Key).
+				Suggesting(field.Key, strings.Fields("local git tarball package name revision subdirectory version install_prerelease"))
+		}
+	}
+	switch owner, name, _ := strings.Cut(s.location, "/"); {
+	case s.location == "":
+		return s, dag.Errorf(s.pos, "a package needs one of package, git, local and tarball")
+	case s.kind == hub && (owner == "" || name == "" || strings.Contains(name, "/") || len(s.versions) == 0):
+		return s, dag.Errorf(s.pos, "a package from the hub needs a name such as owner/name, and a version")
+	case s.kind == hub && slices.ContainsFunc(s.versions, func(condition string) bool { _, version := splitCondition(condition); return version == "" }):
+		return s, dag.Errorf(s.pos, "cannot read the version %s", strings.Join(s.versions, ", ")).WithHint(`write 1.2.0 or [">=1.2.0", "<2.0.0"]`)
+	case s.kind == git && strings.HasPrefix(s.revision, "-"):
+		return s, dag.Errorf(s.pos, "%q is not a revision", s.revision)
+	}
+	return s, nil
+}
+
+// key is the same for every spec that asks for one package.
+func (s spec) key() string {
+	return string(s.kind) + " " + strings.TrimSuffix(strings.TrimSuffix(s.location, "/"), ".git") + " " + s.subdirectory
+}
+
+// origin describes the spec, and tells apart any two that fetch different files.
+func (s spec) origin() string {
+	return strings.Join(strings.Fields(s.location+" "+s.subdirectory+" "+s.revision+" "+strings.Join(s.versions, " ")), " ")
+}
