@@ -11,6 +11,7 @@ import (
 	"orchestrator/dag"
 	"orchestrator/dag/dbt/adapter"
 	"orchestrator/dag/jinja"
+	"orchestrator/dag/sqltext"
 )
 
 // kinds are the values of materialized.
@@ -134,6 +135,10 @@ func (m *manifest) apply(n *node, s setting) {
 	if !given(s.value) || strings.Contains(ownKeys, word) || !appliesTo(s.key, n.Kind) {
 		return
 	}
+	if properties, ok := s.value.(*jinja.Dict); ok && s.key == "properties" {
+		m.applyTableProperties(n, properties, s.pos)
+		return
+	}
 	known, err := n.Configure(s.key, toPlain(s.value))
 	switch {
 	case err != nil && (s.key == "incremental_strategy" || s.key == "strategy"):
@@ -147,6 +152,24 @@ func (m *manifest) apply(n *node, s setting) {
 		if !strings.Contains(inertKeys, word) {
 			m.warnOfTypo(s)
 		}
+	}
+}
+
+// applyTableProperties reads the layout in dbt-trino's properties, whose values are SQL such as ARRAY['day(ts)'].
+func (m *manifest) applyTableProperties(n *node, properties *jinja.Dict, pos dag.Pos) {
+	for name, value := range properties.All() {
+		key := map[string]string{"partitioning": "partition_by", "partitioned_by": "partition_by", "sorted_by": "cluster_by"}[text(name)]
+		if key == "" {
+			n.Config.Notes = append(n.Config.Notes, "properties."+text(name)+" has no effect here")
+			continue
+		}
+		var columns []string
+		for token := range sqltext.Tokens(text(value)) {
+			if quoted, ok := strings.CutPrefix(token.Text, "'"); ok {
+				columns = append(columns, strings.ReplaceAll(strings.TrimSuffix(quoted, "'"), "''", "'"))
+			}
+		}
+		m.apply(n, setting{key: key, value: jinja.StrList(columns), pos: pos})
 	}
 }
 

@@ -74,7 +74,7 @@ func (in *installer) writeLock(pinned []spec, hash string) error {
 func listHash(wanted []spec) (string, error) {
 	lines := make([]string, len(wanted))
 	for i, s := range wanted {
-		defaults := dag.Fields{{Key: "name"}, {Key: "unrendered", Value: s.entry.Written}}
+		defaults := dag.Fields{{Key: "unrendered", Value: s.entry.Written}}
 		switch s.kind {
 		case git:
 			defaults = append(defaults, dag.Fields{{Key: "revision"}, {Key: "subdirectory"}, {Key: "warn-unpinned"}}...)

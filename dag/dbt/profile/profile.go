@@ -103,6 +103,9 @@ func (o Output) trino(dir string, secrets *dag.Secrets) (dag.Connection, error) 
 	if !slices.Contains([]string{"none", "ldap", "jwt"}, method) {
 		return dag.Connection{}, fmt.Errorf("the method %q is not supported: use none, ldap or jwt", method)
 	}
+	if method != "ldap" { // The other methods have no use for a password.
+		o = Output(dag.Fields(o).With(dag.Fields{{Key: "password"}}))
+	}
 	port := "8080"
 	if method != "none" || o.Text("http_scheme") == "https" {
 		query.Set("ssl", "true")
