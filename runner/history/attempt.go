@@ -97,6 +97,28 @@ func (s *Store) Attempts(ctx context.Context, runID int64) ([]Attempt, error) {
 	return collect(ctx, s, scanAttempt, selectAttempts+"where run_id = ? order by position, window_start <> 0, window_start, attempt", runID)
 }
 
+// WindowAttempts lists the attempts, of all runs, at a node's windows that overlap span, oldest first.
+func (s *Store) WindowAttempts(ctx context.Context, nodeID string, span dag.Window) ([]Attempt, error) {
+	return collect(ctx, s, scanAttempt, selectAttempts+"where node_id = ? and window_start <> 0 and window_start < ? and window_end > ? order by run_id, attempt",
+		nodeID, micros(span.End), micros(span.Start))
+}
+
+// Durations gives, by node ID, how long each node took in the latest runs that succeeded or failed.
+// It leaves out those that took next to no time.
+func (s *Store) Durations(ctx context.Context) (map[string]time.Duration, error) {
+	durations := map[string]time.Duration{}
+	_, err := collect(ctx, s, func(rows *sql.Rows) (none struct{}, err error) {
+		var id string
+		var elapsed int64
+		err = rows.Scan(&id, &elapsed)
+		durations[id] = time.Duration(elapsed) * time.Microsecond
+		return none, err
+	}, `select node_id, finished_at - started_at from attempts
+where run_id in (select id from runs where +status in ('success', 'failed') and command <> 'verify' order by id desc limit 3)
+  and window_start = 0 and status = 'success' and finished_at - started_at > 20000 order by run_id`)
+	return durations, err
+}
+
 // Text reads an attempt's SQL and plan. It is empty for an attempt that got no SQL.
 func (s *Store) Text(ctx context.Context, id int64) (Text, error) {
 	var text Text

@@ -67,11 +67,13 @@ func (r *Recorder) loop(ctx context.Context, id int64, cancel func()) {
 	}
 }
 
-// Attempt records an attempt as it now stands.
-func (r *Recorder) Attempt(a Attempt) {
+// Attempts records attempts as they now stand. They reach the disk together.
+func (r *Recorder) Attempts(attempts ...Attempt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.pending.attempts[attemptKey{a.NodeID, micros(a.WindowStart), a.Number}] = a
+	for _, a := range attempts {
+		r.pending.attempts[attemptKey{a.NodeID, micros(a.WindowStart), a.Number}] = a
+	}
 }
 
 // Log records a line.

@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"orchestrator/dag/load"
+	"orchestrator/runner/warehouse"
+)
+
+// pool hands out connections to a pipeline's warehouse, which it opens when the first is asked for.
+// It is safe for concurrent use.
+type pool struct {
+	runner   *Runner
+	pipeline *load.Pipeline
+	options  warehouse.Options
+
+	mu        sync.Mutex
+	warehouse warehouse.Warehouse
+	idle      []warehouse.Conn
+}
+
+func (r *Runner) newPool(p *load.Pipeline, readOnly bool, log *slog.Logger) *pool {
+	return &pool{runner: r, pipeline: p, options: warehouse.Options{Zone: p.Zone, Setup: p.Connection.Setup, ReadOnly: readOnly, Log: log}}
+}
+
+func (p *pool) get(ctx context.Context) (warehouse.Conn, error) {
+	conn, err := p.reuse(ctx)
+	if conn == nil && err == nil {
+		conn, err = p.warehouse.Connect(ctx, p.options)
+	}
+	if c := p.pipeline.Connection; err != nil && ctx.Err() == nil && c.Engine.Supported() {
+		return nil, fmt.Errorf("connect to %s (from %s): %w", c, c.Origin, err)
+	}
+	return conn, err
+}
+
+func (p *pool) reuse(ctx context.Context) (conn warehouse.Conn, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.warehouse == nil {
+		p.warehouse, err = p.runner.open(ctx, p.pipeline, p.options.ReadOnly, p.options.Log)
+	} else if last := len(p.idle) - 1; last >= 0 {
+		conn, p.idle = p.idle[last], p.idle[:last]
+	}
+	return conn, err
+}
+
+// put takes a connection back. One that is not reusable is closed, which also ends its transaction and locks.
+func (p *pool) put(conn warehouse.Conn, reusable bool) {
+	if !reusable {
+		_ = conn.Close() // It is given up on whatever happens.
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, conn)
+}
+
+// with lends work a connection.
+func (p *pool) with(ctx context.Context, work func(warehouse.Conn) (reusable bool, err error)) error {
+	conn, err := p.get(ctx)
+	if err != nil {
+		return err
+	}
+	reusable := false
+	defer func() { p.put(conn, reusable) }()
+	reusable, err = work(conn)
+	reusable = reusable && err == nil
+	return err
+}
+
+func (p *pool) close() error {
+	if p.warehouse == nil {
+		return nil
+	}
+	for _, conn := range p.idle {
+		_ = conn.Close() // All its work is committed.
+	}
+	return p.warehouse.Close()
+}
+
+// session is a dag.Session that connects only if it is used. Call done when the render is over.
+func (p *pool) session() (session *warehouse.Session, done func()) {
+	var conn warehouse.Conn
+	session = &warehouse.Session{Conn: func(ctx context.Context) (_ warehouse.Conn, err error) {
+		if conn == nil {
+			conn, err = p.get(ctx)
+		}
+		return conn, err
+	}}
+	return session, func() {
+		if conn != nil {
+			p.put(conn, p.options.ReadOnly || !session.RanSQL)
+		}
+	}
+}

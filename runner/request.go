@@ -1,0 +1,173 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/dag/load"
+	"orchestrator/runner/history"
+)
+
+// Command is which nodes a request works on, and what it does with them.
+type Command string
+
+// The commands.
+const (
+	Build    Command = "build"
+	Run      Command = "run"
+	Seed     Command = "seed"
+	Snapshot Command = "snapshot"
+	Test     Command = "test"
+	Backfill Command = "backfill"
+	Verify   Command = "verify"
+)
+
+// Redo says which windows of its range a backfill builds.
+type Redo string
+
+// The modes; the zero value acts as RedoAll.
+const (
+	RedoAll Redo = "all"
+	// RedoMissing builds the windows that the ledger does not have.
+	RedoMissing Redo = "missing"
+	// RedoFailed builds those whose last attempt failed.
+	RedoFailed Redo = "failed"
+)
+
+// Request is work to do, from whichever way in. It is stored with its run as JSON, which later releases
+// must still read.
+type Request struct {
+	Command  Command         `json:"command"`
+	Trigger  history.Trigger `json:"trigger,omitempty"`
+	Schedule string          `json:"schedule,omitempty"`
+
+	// At is the logical time; zero means now. Pinned says that the user chose it: only then is a
+	// snapshot dated to another day than today.
+	At     time.Time `json:"at,omitzero"`
+	Pinned bool      `json:"pinned,omitempty"`
+
+	Select  []string `json:"select,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Selector names one of the project's selectors.
+	Selector          string         `json:"selector,omitempty"`
+	Indirect          dag.Indirect   `json:"indirect_selection,omitempty"`
+	Resources         []dag.Resource `json:"resource_types,omitempty"`
+	ExcludedResources []dag.Resource `json:"exclude_resource_types,omitempty"`
+
+	FullRefresh   bool `json:"full_refresh,omitempty"`
+	FailFast      bool `json:"fail_fast,omitempty"`
+	Empty         bool `json:"empty,omitempty"`
+	WarnError     bool `json:"warn_error,omitempty"`
+	StoreFailures bool `json:"store_failures,omitempty"`
+
+	// From and To are a backfill's range or, for another command, the only windows to build.
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	Redo Redo      `json:"redo,omitempty"`
+	// Batch is how many windows go into one statement.
+	Batch int `json:"batch,omitempty"`
+
+	// IgnoreColumns are left out of what verify compares.
+	IgnoreColumns []string `json:"ignore_columns,omitempty"`
+
+	Vars         dag.Fields `json:"vars,omitempty"`
+	Target       string     `json:"target,omitempty"`
+	Threads      int        `json:"threads,omitempty"`
+	SchemaSuffix string     `json:"schema_suffix,omitempty"`
+	TablePrefix  string     `json:"table_prefix,omitempty"`
+	// State is the folder of an earlier run's artifacts, and Defer reads unselected models from there.
+	State string `json:"state,omitempty"`
+	Defer bool   `json:"defer,omitempty"`
+
+	// RetryOf is the run whose unfinished nodes and windows are all that this request does.
+	RetryOf int64 `json:"retry_of,omitempty"`
+}
+
+// LoadOptions is base, which holds what is never stored, with the request's part in loading a pipeline.
+func (r Request) LoadOptions(base load.Options) load.Options {
+	base.Command, base.FullRefresh, base.Empty = string(r.Command), r.FullRefresh, r.Empty
+	base.Vars, base.Threads = base.Vars.With(r.Vars), cmp.Or(r.Threads, base.Threads)
+	base.Target = cmp.Or(r.Target, base.Target)
+	base.SchemaSuffix, base.TablePrefix = cmp.Or(r.SchemaSuffix, base.SchemaSuffix), cmp.Or(r.TablePrefix, base.TablePrefix)
+	return base
+}
+
+// NewRun is the queued run for a request, for history.Store.Create. It fixes the logical time.
+func (r Request) NewRun(now time.Time) (history.Run, error) {
+	if r.At.IsZero() {
+		r.At = now.Truncate(time.Microsecond)
+	}
+	if r.Trigger == "" && r.Command == Backfill {
+		r.Trigger = history.Backfill
+	}
+	r.Trigger = cmp.Or(r.Trigger, history.Manual)
+	stored, err := json.Marshal(r)
+	return history.Run{
+		Command: string(r.Command), Trigger: r.Trigger, Schedule: r.Schedule, RetryOf: r.RetryOf,
+		Status: history.Queued, Request: stored, LogicalTime: r.At.UTC(), QueuedAt: now.UTC(),
+	}, err
+}
+
+// RequestOf reads the request stored with a run.
+func RequestOf(run history.Run) (Request, error) {
+	var r Request
+	if err := json.Unmarshal(run.Request, &r); err != nil {
+		return r, fmt.Errorf("read the request of run %d: %w", run.ID, err)
+	}
+	return r, nil
+}
+
+// RetryRequest does again what run left undone, with its time, windows and vars.
+func RetryRequest(run history.Run) (Request, error) {
+	if !run.Status.Finished() {
+		return Request{}, fmt.Errorf("run %d is still %s", run.ID, run.Status)
+	}
+	r, err := RequestOf(run)
+	r.Trigger, r.Schedule, r.RetryOf = history.Retry, "", run.ID
+	return r, err
+}
+
+// CommandLine is the shell command that makes the same request of the pipeline in folder.
+func (r Request) CommandLine(folder string) string {
+	words := []string{"orchestrator", string(r.Command), folder}
+	flag := func(wanted bool, flagAndValues ...string) {
+		if wanted {
+			words = append(words, flagAndValues...)
+		}
+	}
+	if r.RetryOf != 0 {
+		words = []string{"orchestrator", "retry", folder, "--run", strconv.FormatInt(r.RetryOf, 10)}
+		r = Request{}
+	}
+	from, to := "--event-time-start", "--event-time-end"
+	if r.Command == Backfill {
+		from, to = "--from", "--to"
+	}
+	vars, _ := json.Marshal(r.Vars) // Fields that came from JSON or YAML always marshal.
+	flag(!r.From.IsZero(), from, r.From.Format(time.RFC3339), to, r.To.Format(time.RFC3339))
+	flag(r.Redo != "" && r.Redo != RedoAll, "--redo", string(r.Redo))
+	flag(r.Batch > 1, "--batch", strconv.Itoa(r.Batch))
+	flag(r.FullRefresh, "--full-refresh")
+	flag(r.Empty, "--empty")
+	flag(r.Pinned, "--at", r.At.Format(time.RFC3339))
+	flag(r.Target != "", "--target", r.Target)
+	flag(len(r.Vars) > 0, "--vars", string(vars))
+	flag(r.Selector != "", "--selector", r.Selector)
+	flag(len(r.Select) > 0, append([]string{"--select"}, r.Select...)...)
+	flag(len(r.Exclude) > 0, append([]string{"--exclude"}, r.Exclude...)...)
+	for i, word := range words {
+		if strings.ContainsFunc(word, needsQuotes) || word == "" {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func needsQuotes(r rune) bool {
+	return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') && !strings.ContainsRune("-_+:,./@=", r)
+}

@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/runner/history"
+	"orchestrator/runner/materialize"
+)
+
+// windowLog records the windows of one attempt at a node.
+type windowLog struct {
+	*execution
+	node NodeResult
+
+	mu      sync.Mutex
+	planned []dag.Window
+	done    map[int64]bool
+}
+
+func (l *windowLog) attemptAt(w dag.Window, status history.Status) NodeResult {
+	node := l.node
+	node.WindowStart, node.WindowEnd, node.Status, node.StartedAt = w.Start, w.End, status, time.Time{}
+	return node
+}
+
+func (l *windowLog) plan(windows []dag.Window) {
+	l.planned, l.done = slices.Clone(windows), map[int64]bool{}
+	l.recorder.Attempts(each(windows, func(w dag.Window) history.Attempt { return l.attemptAt(w, history.Queued).Attempt })...)
+	node := l.node
+	node.Windows = len(windows)
+	l.report(node, false)
+	l.recorder.Hurry()
+}
+
+func (l *windowLog) start(ctx context.Context, w dag.Window) (finished func(materialize.Result, error)) {
+	node := l.attemptAt(w, history.Running)
+	node.StartedAt = l.runner.now()
+	l.report(node, false)
+	return func(result materialize.Result, err error) {
+		l.report(l.settle(ctx, node, result, err), false)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.done[w.Start.Unix()] = err == nil
+	}
+}
+
+// unfinished lists the windows that failed or never started, and records the latter as skipped.
+func (l *windowLog) unfinished() (left []dag.Window) {
+	for _, w := range l.planned {
+		ok, started := l.done[w.Start.Unix()]
+		if !started {
+			l.recorder.Attempts(l.attemptAt(w, history.Skipped).Attempt)
+		}
+		if !ok {
+			left = append(left, w)
+		}
+	}
+	return left
+}
