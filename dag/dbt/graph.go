@@ -104,7 +104,7 @@ func (v *nodeValue) AsDict() *jinja.Dict {
 		"database", optional(n.Target.Database), "schema", optional(n.Target.Schema), "alias", n.Target.Name, "identifier", n.Target.Name,
 		"relation_name", optional(n.Target.SQL()), "config", config, "unrendered_config", config, "tags", config.GetStr("tags"),
 		"meta", config.GetStr("meta"), "columns", n.columnsDict(), "raw_code", n.Source, "raw_sql", n.Source, "language", "sql",
-		"checksum", dict("name", "sha256", "checksum", digest(n.Source)), "patch_path", nil, "version", nil, "latest_version", nil, "batch", nil,
+		"checksum", dict("name", "sha256", "checksum", checksum(n.Source)), "patch_path", nil, "version", nil, "latest_version", nil, "batch", nil,
 	))
 	for _, key := range [...]string{"access", "group", "docs", "contract"} {
 		v.entries.SetStr(key, cmp.Or(config.GetStr(key), jinja.Value(jinja.None)))

@@ -62,6 +62,7 @@ type Library struct {
 	packages    map[string]map[string]*Macro
 	searchOrder map[string][]string
 	prefixes    []string
+	usage       usage
 }
 
 // NewLibrary starts a library with the built-in macros. packages includes root; searchOrder is the
@@ -155,47 +156,4 @@ func (l *Library) Stock(from, name string) bool {
 	}
 	m, err := l.Dispatch(from, name, Builtin)
 	return err == nil && m.Package == Builtin
-}
-
-// Used lists, sorted, the project's and packages' macros that text may come to call. It goes by the
-// words in the text and in each macro found, so it covers branches that a render would not take.
-func (l *Library) Used(text string) []*Macro {
-	var used []*Macro
-	seen := map[string]bool{}
-	for queue := []string{text}; len(queue) > 0; queue = queue[1:] {
-		for word := range calledWords(queue[0]) {
-			if seen[word] {
-				continue
-			}
-			seen[word] = true
-			for pkg, macros := range l.packages {
-				for _, prefix := range append([]string{""}, l.prefixes...) {
-					if m := macros[prefix+word]; m != nil {
-						if queue = append(queue, m.Block.Source); pkg != Builtin {
-							used = append(used, m)
-						}
-					}
-				}
-			}
-		}
-	}
-	slices.SortFunc(used, func(a, b *Macro) int { return strings.Compare(a.Package+"."+a.Name, b.Package+"."+b.Name) })
-	return slices.Compact(used)
-}
-
-// calledWords yields the words that a parenthesis or a closing quote follows: calls, and names given to dispatch.
-func calledWords(text string) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		start := 0
-		for i, c := range text {
-			if c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' {
-				continue
-			}
-			next := strings.TrimLeft(text[i:min(i+8, len(text))], " ")
-			if i > start && next != "" && strings.Contains(`('"`, next[:1]) && !yield(text[start:i]) {
-				return
-			}
-			start = i + 1
-		}
-	}
 }
