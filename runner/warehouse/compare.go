@@ -1,0 +1,37 @@
+package warehouse
+
+import "strings"
+
+// Comparer is a Dialect that can tell, inside the warehouse, whether rows have changed.
+type Comparer interface {
+	// Hash is a whole number of about 64 bits that depends on each value and its place, NULLs included.
+	// It is never NULL, and its sum over any table is exact. A lasting hash is the same in every
+	// version of the engine and of Orchestrator; any other need only be quick.
+	Hash(values []Value, lasting bool) string
+	// Comparable is a value in a form that can be grouped and sorted.
+	Comparable(value Value) string
+	// BeginSnapshot opens a transaction whose statements all see the same rows. Without
+	// Traits.Transactions it is not called.
+	BeginSnapshot() string
+}
+
+// Value is an SQL expression and its type.
+type Value struct {
+	SQL  string
+	Type Type
+}
+
+// Comparable implements Comparer.
+func (Standard) Comparable(value Value) string { return value.SQL }
+
+// BeginSnapshot implements Comparer.
+func (Standard) BeginSnapshot() string { return "begin" }
+
+// JoinValues spells each value, given its place, and puts separator between them.
+func JoinValues(values []Value, separator string, spell func(place int, value Value) string) string {
+	spelled := make([]string, len(values))
+	for i, value := range values {
+		spelled[i] = spell(i, value)
+	}
+	return strings.Join(spelled, separator)
+}

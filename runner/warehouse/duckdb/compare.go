@@ -1,0 +1,14 @@
+package duckdb
+
+import "orchestrator/runner/warehouse"
+
+// Hash implements warehouse.Comparer. DuckDB's own hash may change between its versions, and mixes its
+// arguments too lightly to be summed without a second round.
+func (dialect) Hash(values []warehouse.Value, lasting bool) string {
+	if !lasting {
+		return "hash(hash(" + warehouse.JoinValues(values, ", ", func(_ int, v warehouse.Value) string { return v.SQL }) + "))"
+	}
+	return "md5_number_lower(" + warehouse.JoinValues(values, " || ',' || ", func(_ int, v warehouse.Value) string {
+		return "coalesce('=' || replace(cast(" + v.SQL + " as varchar), ',', ',,'), '')"
+	}) + ")"
+}
