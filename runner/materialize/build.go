@@ -49,7 +49,11 @@ type build struct {
 	record    Record
 	protected bool
 	refresh   bool
+	// inspected says that table was read by this build, and not by the survey.
+	inspected bool
 
+	// adrift says that a hook has ended the transaction and begun no other.
+	adrift  bool
 	pending []Step
 	// afterHooks and afterCommit wait for their place at the end of the plan.
 	afterHooks, afterCommit []Step
@@ -201,7 +205,7 @@ func (b *build) locked(ctx context.Context, work func() error) error {
 
 func (b *build) observe(ctx context.Context) (err error) {
 	c := b.Model.Config
-	b.refresh = (b.FullRefresh || c.FullRefresh == dag.Yes) && c.FullRefresh != dag.No && !b.midway
+	b.refresh = (b.FullRefresh || c.FullRefresh == dag.Yes) && c.FullRefresh != dag.No && !b.midway && !b.Windows.Backfill
 	b.table = b.Site.table(b.target)
 	b.record.kind, b.record.Protected = b.Site.protected[b.Site.ledger.name(b.target)]
 	if b.Model.Kind.KeepsState() || b.Again {
@@ -219,6 +223,7 @@ func (b *build) observe(ctx context.Context) (err error) {
 }
 
 func (b *build) inspect(ctx context.Context) (err error) {
+	b.inspected = true
 	if b.table, err = warehouse.Find(ctx, b.Conn, b.target); err != nil {
 		return fmt.Errorf("inspect %s: %w", b.target, err)
 	}
@@ -233,16 +238,15 @@ func (b *build) continues() bool {
 // open begins the transaction and runs the hooks before the build, on which its query may depend.
 func (b *build) open(ctx context.Context, hooks []dag.Hook) error {
 	b.addHooks("pre-hook", hooks, true)
-	if b.traits.Transactions {
-		for _, sql := range b.dialect.Begin(b.target, b.hold) {
-			b.add(Step{Purpose: "begin", SQL: sql})
-		}
-	}
+	b.begin()
 	b.addHooks("pre-hook", hooks, false)
 	if len(hooks) > 0 {
 		if err := b.run(ctx); err != nil {
 			return err
 		}
+	}
+	if b.adrift {
+		b.begin()
 	}
 	if !b.session.RanSQL || b.hold == warehouse.HoldShared {
 		return nil
@@ -276,6 +280,14 @@ func (b *build) close(ctx context.Context, hooks []dag.Hook) error {
 	b.add(b.afterCommit...)
 	b.afterHooks, b.afterCommit = nil, nil
 	return b.run(ctx)
+}
+
+func (b *build) begin() {
+	if b.traits.Transactions {
+		for _, sql := range b.dialect.Begin(b.target, b.hold) {
+			b.add(Step{Purpose: "begin", SQL: sql})
+		}
+	}
 }
 
 func (b *build) commit() {

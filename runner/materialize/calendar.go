@@ -16,7 +16,7 @@ func Period(m *dag.Model) dag.Period { return cmp.Or(m.Config.Windows.Size, dag.
 // due lists the windows that this build is to do, in order.
 func (b *build) due() ([]dag.Window, error) {
 	request, size := b.Windows, Period(b.Model)
-	if request.Only != nil {
+	if request.Only != nil && (b.table == nil || b.continues()) { // A table is never replaced by a few windows.
 		return request.Only, nil
 	}
 	record := b.record

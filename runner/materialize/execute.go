@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"orchestrator/dag"
+	"orchestrator/dag/sqltext"
 	"orchestrator/runner/warehouse"
 )
 
@@ -157,9 +158,31 @@ func (b *build) runHook(ctx context.Context, step Step) error {
 			b.result.Published = b.result.Published || step.publishes
 			_, err = b.Conn.Query(ctx, sql, 1)
 			b.session.RanSQL = true
+			if !step.publishes {
+				b.followHook(sql)
+			}
 		}
 	}
 	return err
+}
+
+// followHook notices a hook that ends the build's transaction, as dbt projects do before a VACUUM. What
+// came before it is then published.
+func (b *build) followHook(sql string) {
+	for _, statement := range sqltext.Split(sql) {
+		var words []sqltext.Token
+		for token := range sqltext.Tokens(statement) {
+			if words = append(words, token); len(words) == 2 {
+				break
+			}
+		}
+		switch first := words[0]; {
+		case first.Is("commit"), first.Is("end"), first.Is("rollback") && !words[len(words)-1].Is("to"):
+			b.result.Published, b.adrift = true, true
+		case first.Is("begin"), first.Is("start"):
+			b.adrift = false
+		}
+	}
 }
 
 func (b *build) runLoad(ctx context.Context, step Step) error {

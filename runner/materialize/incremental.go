@@ -39,7 +39,7 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	if err != nil {
 		return err
 	}
-	if err := b.needInTable(s, k.columns()); err != nil {
+	if err := b.needInTable(k.columns()); err != nil {
 		return err
 	}
 	fallback, err := b.firstBuildQuery(ctx, query)
@@ -74,12 +74,13 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	return nil
 }
 
-// needInTable refuses to match on a column that on_schema_change keeps out of the table.
-func (b *build) needInTable(s shape, names []string) error {
+// needInTable refuses to match on a column that the table lacks. Were it added now, it would be NULL in
+// every row, so that no row would match and each would come in a second time.
+func (b *build) needInTable(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(s.columns, func(c landing) bool { return c.from.Name == name }) {
+		if _, found := findColumn(b.table.Columns, name); !found {
 			return dag.Errorf(b.Model.Pos, "rows of %s are matched on %s, which its table does not have", b.Model.Name, dag.Quote(name)).
-				WithHint("run with --full-refresh")
+				WithHint("add the column to the table and fill it in, or run with --full-refresh")
 		}
 	}
 	return nil

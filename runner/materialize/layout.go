@@ -111,6 +111,9 @@ func (b *build) wantedIndexes() (wanted []index) {
 	} else if b.Model.Windowed() {
 		timeColumn = []string{c.EventTime}
 	}
+	if len(c.Layout.PartitionBy)+len(c.Layout.ClusterBy) > 0 {
+		b.note("partitioning and clustering become indexes: %s", strings.Join(slices.Concat(c.Layout.PartitionBy, c.Layout.ClusterBy), ", "))
+	}
 	want("index the key", dag.Index{Columns: keyColumns}, true)
 	want("index the time", dag.Index{Columns: timeColumn}, true)
 	want("index the partitioning column", dag.Index{Columns: partitionNames(b.layoutColumns("partitioning by", c.Layout.PartitionBy))}, true)
@@ -134,15 +137,29 @@ func (i index) create(table dag.Relation, suffix string) Step {
 // returns the statements that take it off again.
 func (b *build) createIndexes(table dag.Relation, suffix string) (renames []string) {
 	for _, i := range b.wantedIndexes() {
+		b.reclaim(i.name)
 		b.add(i.create(table, suffix))
 		renames = append(renames, fmt.Sprintf("alter index %s rename to %s", table.Named(i.name+suffix).SQL(), dag.Quote(i.name)))
 	}
 	return renames
 }
 
+// reclaim frees the name of an index that went with an earlier table of the model when someone renamed it.
+func (b *build) reclaim(name string) {
+	for _, other := range b.Site.schemas[b.target.Named("")].Tables {
+		if other.Relation != b.target && slices.ContainsFunc(other.Indexes, func(i warehouse.Index) bool { return i.Name == name }) {
+			b.add(Step{Purpose: "leave an old index to " + other.Relation.Name, SQL: fmt.Sprintf("alter index if exists %s rename to %s",
+				b.target.Named(name).SQL(), dag.Quote(b.ownName("left", other.Relation.Name, name)))})
+		}
+	}
+}
+
 // syncIndexes gives an existing table the indexes that it lacks, and drops those of ours that the model
 // no longer asks for. It never touches one that someone else made.
 func (b *build) syncIndexes() {
+	if layout := b.Model.Config.Layout; !b.traits.Indexes && len(layout.Indexes)+len(layout.PartitionBy)+len(layout.ClusterBy) > 0 {
+		b.note("indexes, partitioning and clustering take effect here only when the table is built from scratch")
+	}
 	wanted := b.wantedIndexes()
 	for _, have := range b.table.Indexes {
 		if strings.HasPrefix(have.Name, warehouse.OwnPrefix+"index_") && !slices.ContainsFunc(wanted, func(i index) bool { return i.name == have.Name }) {
@@ -154,6 +171,7 @@ func (b *build) syncIndexes() {
 			foreign, columns := !strings.HasPrefix(have.Name, warehouse.OwnPrefix), each(have.Columns, dag.Quote)
 			return have.Name == i.name || foreign && !i.Unique && slices.Equal(columns[:min(len(columns), len(i.Columns))], i.Columns)
 		}) {
+			b.reclaim(i.name)
 			b.add(i.create(b.target, ""))
 		}
 	}

@@ -15,7 +15,7 @@ func (b *build) settleProtection() error {
 	b.protected = marked || b.Model.Protected()
 	keepsHistory := b.record.kind == dag.Snapshot || b.record.kind == dag.DailySnapshot || b.record.kind == dag.Aggregate
 	switch {
-	case marked && b.table == nil:
+	case marked && (b.table == nil || b.table.Kind != dag.Table):
 		return fmt.Errorf("the protected table %s has vanished, and building it again would start its history afresh: restore it, or, %s",
 			b.target, liftProtection)
 	case marked && (!b.Model.Kind.KeepsState() || keepsHistory && b.record.kind != b.Model.Kind):

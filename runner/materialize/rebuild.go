@@ -127,7 +127,7 @@ func (b *build) canRefill() bool {
 func (b *build) refill(c contents) {
 	carrier, _ := b.Conn.(warehouse.Carrier)
 	b.note("the table is small and its columns are unchanged, so its rows are replaced in place")
-	b.add(Step{Purpose: "replace the rows", SQL: carrier.Refill(b.target, c.query), Destroys: DropsRows, counts: []counter{inserted}})
+	b.add(Step{Purpose: "replace the rows", SQL: carrier.Refill(b.table, c.query), Destroys: DropsRows, counts: []counter{inserted}})
 	b.complete(c, b.target)
 	b.syncIndexes()
 }

@@ -76,7 +76,8 @@ func (b *build) reconcile(batch []dag.TypedColumn, mode dag.SchemaChange, own ..
 		to, found := findColumn(b.table.Columns, from.Name)
 		if twin, _ := findColumn(batch, to.Name); found && twin.Name == from.Name {
 			c := b.fit(&s, from, to)
-			if c.to.Type != to.Type || c.doubtful {
+			// As in dbt, a longer text is no change of type.
+			if c.doubtful || c.to.Type != to.Type && warehouse.ParseType(to.Type).Class != warehouse.Text {
 				retyped = append(retyped, fmt.Sprintf("%s (%s to %s)", to.Name, to.Type, from.Type))
 			}
 			s.columns, filled = append(s.columns, c), append(filled, to.Name)

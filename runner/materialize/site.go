@@ -78,7 +78,7 @@ func (s *Site) read(ctx context.Context, conn warehouse.Conn, name dag.Relation,
 		}
 	}
 	if create && !schema.Exists {
-		err, schema.Exists = createOnce(ctx, conn, name, "create schema if not exists "+name.SQL()), true
+		err, schema.Exists = createOnce(ctx, conn, name, s.dialect.CreateSchema(name)), true
 	}
 	s.schemas[name] = schema
 	return err

@@ -27,6 +27,9 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 	if err != nil {
 		return err
 	}
+	if err := h.needInTable(h.key.columns()); err != nil {
+		return err
+	}
 	changed, err := h.changed(s, meta)
 	if err != nil {
 		return err

@@ -13,6 +13,11 @@ import (
 // swap builds the relation under another name, by create, and then puts it in the old one's place.
 func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relation)) error {
 	next, old := b.target.Named(b.ownName("new")), b.target.Named(b.ownName("old"))
+	if b.table != nil && !b.inspected { // An earlier model may have had to set it aside.
+		if err := b.inspect(ctx); err != nil {
+			return err
+		}
+	}
 	carry, err := b.carry(ctx, next)
 	if err != nil {
 		return err
@@ -23,6 +28,7 @@ func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relat
 	if !b.traits.Transactions {
 		b.add(Step{Purpose: "clear what a crash may have left", SQL: fmt.Sprintf("drop %s if exists %s", warehouse.Keyword(b.kind), next.SQL())})
 	}
+	b.addSQL("free the name of a constraint", carry.Clear)
 	create(next)
 	renames := b.createIndexes(next, "_new")
 	b.addSQL("carry over what the old relation has", carry.Prepare)
@@ -53,7 +59,11 @@ func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relat
 		b.afterHooks = append(b.afterHooks, Step{Purpose: "bring back what stood on it", SQL: sql})
 	}
 	for _, lost := range carry.Lost {
-		b.notice("the %s is gone, as what it was on is", lost)
+		if len(b.Model.Post) > 0 { // The hooks may add the column, and all on it, after every build.
+			b.note("the %s goes with its column", lost)
+		} else {
+			b.notice("the %s is gone, as what it was on is", lost)
+		}
 	}
 	return nil
 }
@@ -82,7 +92,8 @@ func (b *build) carry(ctx context.Context, next dag.Relation) (warehouse.Carry, 
 	}
 	return carrier.Carry(ctx, warehouse.Change{
 		Old: b.table, New: next, Kind: b.kind, Columns: b.columns, Hooked: len(b.Model.Post) > 0,
-		Rebuilt: func(relation dag.Relation) bool { return b.Site.rebuilt[relation] },
+		Contracted: b.Model.Config.Contract && b.kind == dag.Table,
+		Rebuilt:    func(relation dag.Relation) bool { return b.Site.rebuilt[relation] },
 	})
 }
 

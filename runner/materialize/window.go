@@ -29,20 +29,16 @@ func (b *build) clip(query string, w dag.Window, event dag.TypedColumn) string {
 	return selectFrom("*", query) + " where " + w.Filter(b.scope.Engine, qualified("q")(event.Name))
 }
 
-// createWindows builds the table from scratch, from the given windows, in one transaction.
-func (b *build) createWindows(ctx context.Context, windows []dag.Window) error {
-	queries := make([]string, len(windows))
-	for i, w := range windows {
-		var err error
-		if queries[i], err = b.renderWindow(ctx, w, i > 0); err != nil {
-			return err
-		}
+// createWindows builds the table from scratch, from the given windows, in one transaction. If they read
+// the table, it takes the old one's place after the first of them, so that the rest see the new rows.
+func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSelf bool) (err error) {
+	if b.result.Query, err = b.renderWindow(ctx, windows[0], false); err != nil {
+		return err
 	}
-	b.result.Query = queries[0]
 	if err := b.open(ctx, nil); err != nil {
 		return err
 	}
-	columns, err := b.describe(ctx, queries[0])
+	columns, err := b.describe(ctx, b.result.Query)
 	if err != nil {
 		return err
 	}
@@ -50,17 +46,36 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window) error {
 	if err != nil {
 		return err
 	}
-	whole := contents{query: b.clip(queries[0], windows[0], event), columns: columns}
-	if names := list(columnNames(columns), dag.Quote); len(windows) > 1 {
+	names, queries := list(columnNames(columns), dag.Quote), map[dag.Window]string{}
+	insert := func(table dag.Relation, w dag.Window) {
+		b.add(Step{Purpose: "add the window " + w.String(), counts: []counter{inserted},
+			SQL: fmt.Sprintf("insert into %s (%s)\n%s", table.SQL(), names, selectFrom(names, b.clip(queries[w], w, event)))})
+	}
+	whole, before, after := contents{query: b.clip(b.result.Query, windows[0], event), columns: columns}, windows[1:], windows[:0]
+	if readSelf {
+		before, after = after, before
+	}
+	for _, w := range before {
+		if queries[w], err = b.renderWindow(ctx, w, true); err != nil {
+			return err
+		}
 		whole.more = func(table dag.Relation) {
-			for i, w := range windows[1:] {
-				b.add(Step{Purpose: "add the window " + w.String(), counts: []counter{inserted},
-					SQL: fmt.Sprintf("insert into %s (%s)\n%s", table.SQL(), names, selectFrom(names, b.clip(queries[i+1], w, event)))})
+			for _, w := range before {
+				insert(table, w)
 			}
 		}
 	}
 	if err := b.rebuild(ctx, whole); err != nil {
 		return err
+	}
+	for _, w := range after {
+		if err := b.run(ctx); err != nil {
+			return err
+		}
+		if queries[w], err = b.renderWindow(ctx, w, true); err != nil {
+			return err
+		}
+		insert(b.target, w)
 	}
 	b.add(b.remember(entryWindowed, "", ""))
 	for _, w := range joinWindows(windows, len(windows)) {
@@ -129,7 +144,7 @@ func (b *build) shapeWindows(ctx context.Context) error {
 		return err
 	}
 	b.series = series
-	return errors.Join(b.checkContract(ctx, columns), b.needInTable(series.shape, append(series.key.columns(), series.event.Name)))
+	return errors.Join(b.checkContract(ctx, columns), b.needInTable(append(series.key.columns(), series.event.Name)))
 }
 
 func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, leader bool) error {

@@ -41,6 +41,7 @@ type Windows struct {
 type series struct {
 	*build
 	total int
+	last  dag.Window
 	// parallel says that the windows are independent of each other and of the main connection.
 	parallel bool
 
@@ -65,9 +66,16 @@ func (b *build) windows(ctx context.Context) error {
 		return nil
 	}
 	b.result.Summary = fmt.Sprintf("%d windows", s.total)
-	b.addHooks("post-hook", b.Model.Post, false)
-	b.addHooks("post-hook", b.Model.Post, true)
-	return b.run(ctx)
+	return s.runHooks(ctx, "post-hook", b.Model.Post, s.last)
+}
+
+// runHooks runs hooks once for the whole series, as part of the window w but in no transaction.
+func (s *series) runHooks(ctx context.Context, purpose string, hooks []dag.Hook, w dag.Window) error {
+	s.scope.Window, s.scope.FilterInputs, s.scope.Incremental = &w, false, s.Model.Windowed() && s.continues()
+	for _, hook := range hooks {
+		s.add(Step{Purpose: purpose, hook: hook.Script, publishes: true})
+	}
+	return s.run(ctx)
 }
 
 func (s *series) start(ctx context.Context) (err error) {
@@ -92,11 +100,11 @@ func (s *series) start(ctx context.Context) (err error) {
 	s.result.Mode = Mode(dag.Microbatch)
 	s.result.Reason = fmt.Sprintf("%d windows in %s are due", s.total, dag.Window{Start: s.queue[0].Start, End: s.queue[s.total-1].End})
 	s.Windows.Planned(s.queue)
-	s.addHooks("pre-hook", s.Model.Pre, true)
-	s.addHooks("pre-hook", s.Model.Pre, false)
-	if err := s.run(ctx); err != nil {
+	s.last = s.queue[s.total-1]
+	if err := s.runHooks(ctx, "pre-hook", s.Model.Pre, s.queue[0]); err != nil {
 		return err
 	}
+	s.scope.ReadSelf = false // That a hook names the table does not make one window depend on another.
 	if s.total > 1 {
 		if _, err := s.renderWindow(ctx, s.queue[1], true); err != nil && !s.DryRun && s.continues() {
 			return err
@@ -106,22 +114,6 @@ func (s *series) start(ctx context.Context) (err error) {
 	s.parallel = len(s.Model.Pre) == 0 && (c.Strategy == dag.Microbatch || c.Strategy == dag.Append) &&
 		(c.Windows.Concurrent == dag.Yes || c.Windows.Concurrent == dag.Unset && !s.scope.ReadSelf)
 	return s.takeTurn(ctx)
-}
-
-// catchUp runs an ordinary incremental model as usual before its backfill, if the range starts after its
-// last row. Its filter would otherwise never again let in the rows between the two.
-func (s *series) catchUp(ctx context.Context) (builtWhole bool, err error) {
-	if builtWhole = !s.continues(); !builtWhole {
-		if latest, err := s.latestEvent(ctx); err != nil || !latest.Before(Period(s.Model).Containing(s.Windows.Range.Start).Start) {
-			return false, err
-		}
-		s.notice("the range starts after the table's last row, so the model is first run as usual")
-	}
-	if err := s.transaction(ctx, s.incremental); err != nil || builtWhole {
-		return builtWhole, err
-	}
-	s.scope.ReadSelf = false
-	return false, s.inspect(ctx)
 }
 
 // takeTurn builds windows until they run out or the turn is over.
@@ -140,7 +132,7 @@ func (s *series) takeTurn(ctx context.Context) error {
 			worker := workers
 			helpers.Go(func() { giveBack(s.help(ctx, conn, worker, shape, end)) })
 		}
-		windows := s.next(shape == nil && s.table != nil && !s.continues() && !s.scope.ReadSelf)
+		windows := s.next(shape == nil && s.table != nil && !s.continues() && (s.traits.Transactions || !s.scope.ReadSelf))
 		if windows == nil {
 			return nil
 		}
@@ -199,7 +191,7 @@ func (s *series) buildWindows(ctx context.Context, conn warehouse.Conn, worker i
 		if b.continues() {
 			return b.replaceWindow(ctx, windows[0], shape == nil)
 		}
-		return b.createWindows(ctx, windows)
+		return b.createWindows(ctx, windows, s.scope.ReadSelf)
 	}))
 	finishers[0](result, err)
 	for _, finished := range finishers[1:] {

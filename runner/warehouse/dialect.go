@@ -17,6 +17,7 @@ type Dialect interface {
 
 	// Begin opens a transaction that will write table. Without Traits.Transactions it is not called.
 	Begin(table dag.Relation, hold Hold) []string
+	CreateSchema(schema dag.Relation) string
 	CreateTable(spec TableSpec) string
 	// Scratch is where a table called name, needed only while one model is built, should go.
 	Scratch(schema dag.Relation, name string) dag.Relation
@@ -116,6 +117,11 @@ func (Standard) TypeName(t Type) string {
 
 // Begin implements Dialect.
 func (Standard) Begin(dag.Relation, Hold) []string { return []string{"begin"} }
+
+// CreateSchema implements Dialect.
+func (Standard) CreateSchema(schema dag.Relation) string {
+	return "create schema if not exists " + schema.SQL()
+}
 
 // CreateTable implements Dialect.
 func (Standard) CreateTable(spec TableSpec) string {

@@ -93,28 +93,31 @@ const OwnPrefix = "_orchestrator_"
 type Carrier interface {
 	Carry(ctx context.Context, change Change) (Carry, error)
 	// Refill replaces a table's rows by a query's in one statement, in which the query sees the old rows.
-	Refill(table dag.Relation, query string) string
+	// If the table is no longer as given, the statement's error is Stale.
+	Refill(table *Table, query string) string
 }
 
 // Change is a relation about to be replaced or altered.
 type Change struct {
 	Old *Table
-	// New is the replacement, already built, that will take Old's name. It is zero when Old is altered.
+	// New is the replacement that will take Old's name. It is zero when Old is altered.
 	New dag.Relation
 	// Kind and Columns describe the relation afterwards.
 	Kind    dag.Kind
 	Columns []dag.TypedColumn
 	// Hooked says that hooks will follow which may themselves create what Old has on it.
 	Hooked bool
+	// Contracted says that New is made with all the constraints that it is to have.
+	Contracted bool
 	// Rebuilt reports whether the run will go on to replace a relation anyway.
 	Rebuilt func(dag.Relation) bool
 }
 
-// Carry is the statements that keep what stands on a relation. They run in this order: Prepare, Detach,
-// the change (a rename of the old relation and of the new one, or an ALTER), Rebind, the drop of the old
-// relation, Restore, any hooks, Finish.
+// Carry is the statements that keep what stands on a relation. They run in this order: Clear, the
+// making of the new relation, Prepare, Detach, the change (a rename of the old relation and of the new
+// one, or an ALTER), Rebind, the drop of the old relation, Restore, any hooks, Finish.
 type Carry struct {
-	Prepare, Detach, Rebind, Restore, Finish []string
+	Clear, Prepare, Detach, Rebind, Restore, Finish []string
 	// Dependents names what has to be dropped and made again, for an error if that cannot be done.
 	Dependents []string
 	// Pinned names what cannot move to another table. The rows must then be replaced in place.

@@ -32,16 +32,23 @@ func (k *carrier) belonging(sort, name, sql string, columns []string) error {
 	on := func(relation dag.Relation) string { return strings.Replace(sql, " {}", " "+relation.SQL(), 1) }
 	isIndex := strings.HasSuffix(sort, "index")
 	switch {
-	case strings.HasPrefix(name, warehouse.OwnPrefix) || isIndex && madeByDBT(name):
+	case strings.HasPrefix(name, warehouse.OwnPrefix) || (isIndex || sort == "constraint") && madeByDBT(name):
 		// The model's settings make these afresh.
-	case sort == "pinned" || sort == "security" && k.change.Kind != dag.Table:
+	case k.change.Contracted && (sort == "constraint" || sort == "default"):
+		if sort == "constraint" { // An index behind it holds a name that the contract may use again.
+			carry.Clear = append(carry.Clear, fmt.Sprintf("alter index if exists %s rename to %s",
+				old.Named(name).SQL(), dag.Quote(fmt.Sprintf("%s_old_%d", next.Name, len(carry.Clear)))))
+		}
+	case sort == "pinned" && k.keeps(columns, false) || sort == "security" && k.change.Kind != dag.Table:
 		carry.Pinned = append(carry.Pinned, name)
 	case !k.keeps(columns, false) || isIndex && k.change.Kind == dag.View || sort == "constraint" && k.change.Kind != dag.Table:
 		if name != "" {
-			carry.Lost = append(carry.Lost, sort+" "+name)
+			carry.Lost = append(carry.Lost, strings.TrimPrefix(sort+" "+name, "pinned "))
 		}
 	case sort == "property" || sort == "security":
 		carry.Prepare = append(carry.Prepare, on(next))
+	case sort == "default":
+		carry.Prepare = append(carry.Prepare, unless(misfit, on(next)))
 	case sort == "comment":
 		carry.Prepare = append(carry.Prepare, fmt.Sprintf("comment on %s %s is %s", warehouse.Keyword(k.change.Kind), next.SQL(), sql))
 	case isIndex && k.change.Hooked:
@@ -59,7 +66,7 @@ func (k *carrier) belonging(sort, name, sql string, columns []string) error {
 		carry.Detach = append(carry.Detach, fmt.Sprintf("alter table %s drop constraint %s", from.SQL(), dag.Quote(parts[0])))
 		add := fmt.Sprintf("alter table %s add constraint %s %s", from.SQL(), dag.Quote(parts[0]), parts[1])
 		if k.change.Rebuilt(from) {
-			add = unless("syntax_error_or_access_rule_violation or integrity_constraint_violation", add)
+			add = unless(misfit, add)
 		}
 		carry.Finish = append(carry.Finish, add) // The query lists these after the keys that they need.
 	case strings.HasPrefix(sql, "CREATE "): // The server wrote it, with the relation's name.
@@ -70,7 +77,8 @@ func (k *carrier) belonging(sort, name, sql string, columns []string) error {
 	return nil
 }
 
-// madeByDBT knows the names that dbt gives to the indexes in a model's settings: an MD5 digest.
+// madeByDBT knows the names of what dbt makes from a model's settings: an MD5 digest for an index, and
+// for a constraint one derived from its temporary table.
 func madeByDBT(name string) bool {
-	return len(name) == 32 && strings.Trim(name, "0123456789abcdef") == ""
+	return len(name) == 32 && strings.Trim(name, "0123456789abcdef") == "" || strings.Contains(name, "__dbt_tmp")
 }

@@ -25,6 +25,9 @@ union all
 select 'property', '', format('comment on column {}.%I is %L', attname, description), json_build_array(attname)
 from pg_description join pg_attribute on attrelid = objoid and attnum = objsubid where objoid = $1 and classoid = 'pg_class'::regclass
 union all
+select 'default', '', format('alter table {} alter column %I set default %s', attname, pg_get_expr(adbin, adrelid)), json_build_array(attname)
+from pg_attrdef join pg_attribute on attrelid = adrelid and attnum = adnum where adrelid = $1 and attgenerated = ''
+union all
 select 'security', 'row level security', 'alter table {} enable row level security', null from target where relrowsecurity
 union all
 select 'security', 'row level security', 'alter table {} force row level security', null from target where relforcerowsecurity
@@ -51,10 +54,11 @@ select 'reference', conrelid::regclass::text, json_build_array(conname, pg_get_c
 from pg_constraint c join pg_class r on r.oid = conrelid join pg_namespace s on s.oid = relnamespace
 where confrelid = $1 and conrelid <> $1 and conparentid = 0
 union all
-select 'pinned', pg_describe_object(classid, objid, 0), '', null
-from pg_depend
+select 'pinned', pg_describe_object(classid, objid, 0), '', case when deptype = 'a' and attname is not null then json_build_array(attname) end
+from pg_depend left join pg_attribute on attrelid = refobjid and attnum = refobjsubid
 where refclassid = 'pg_class'::regclass and refobjid = $1 and deptype <> 'i'
-  and (classid in ('pg_publication_rel'::regclass, 'pg_proc'::regclass, 'pg_statistic_ext'::regclass, 'pg_attrdef'::regclass)
+  and (classid in ('pg_publication_rel'::regclass, 'pg_proc'::regclass, 'pg_statistic_ext'::regclass)
+    or classid = 'pg_attrdef'::regclass and attgenerated <> ''
     or classid = 'pg_class'::regclass and (select relkind from pg_class where oid = objid) in ('r', 'p', 'S'))
 union all
 select 'pinned', 'its place among partitions', '', null from target where relispartition or relkind in ('p', 'f')

@@ -34,6 +34,8 @@ type view struct {
 	columns             []string
 	// needed is false if the run will replace the view anyway, and all that read it.
 	needed bool
+	// ours is false for a view that the session's role may not alter.
+	ours bool
 }
 
 func (v *view) create(verb string) string {
@@ -56,16 +58,23 @@ func (c *conn) Carry(ctx context.Context, change warehouse.Change) (warehouse.Ca
 		return k.carry, err
 	}
 	for _, v := range views {
-		if !k.keeps(v.columns, true) || replaced && v.kind == dag.MaterializedView {
+		if replaced && !v.ours {
+			k.carry.Pinned = append(k.carry.Pinned, fmt.Sprintf("the %s %s, which another role owns", warehouse.Keyword(v.kind), v.relation))
+		} else if !k.keeps(v.columns, true) || replaced && v.kind == dag.MaterializedView {
 			if err := k.remake(ctx, v); err != nil {
 				return k.carry, err
 			}
 		}
 	}
 	for _, v := range views {
-		if replaced && k.seen[v.oid] == nil {
-			k.carry.Rebind = append(k.carry.Rebind, v.create("create or replace"))
+		if !replaced || k.seen[v.oid] != nil {
+			continue
 		}
+		rebind := v.create("create or replace")
+		if change.Rebuilt(v.relation) { // By then a change to another of its inputs may have set it aside.
+			rebind = unless(misfit, rebind)
+		}
+		k.carry.Rebind = append(k.carry.Rebind, rebind)
 	}
 	if err := k.restoreViews(ctx); err != nil {
 		return k.carry, err
@@ -94,7 +103,7 @@ func (k *carrier) views(ctx context.Context, oid string) ([]*view, error) {
 	for i, row := range rows.Values {
 		views[i] = &view{
 			relation: dag.Relation{Database: k.change.Old.Relation.Database, Schema: dag.Text(row[1]), Name: dag.Text(row[2])},
-			kind:     kinds[row[3]], options: dag.Text(row[4]), definition: dag.Text(row[5]),
+			kind:     kinds[row[3]], options: dag.Text(row[4]), definition: dag.Text(row[5]), ours: row[7] == true,
 		}
 		views[i].oid, _ = row[0].(int64)
 		err = errors.Join(err, fromJSON(row[6], &views[i].columns))
@@ -140,12 +149,15 @@ func (k *carrier) restoreViews(ctx context.Context) error {
 // restore brings back a dependent. If it no longer fits and is not needed, it stays away until the run rebuilds it.
 func (k *carrier) restore(name string, needed bool, statements ...string) {
 	if !needed {
-		k.carry.Restore = append(k.carry.Restore, unless("syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception", statements...))
+		k.carry.Restore = append(k.carry.Restore, unless(misfit, statements...))
 		return
 	}
 	k.carry.Dependents = append(k.carry.Dependents, name)
 	k.carry.Restore = append(k.carry.Restore, statements...)
 }
+
+// misfit is what a dependent raises when it does not suit the relation's new columns or rows.
+const misfit = "syntax_error_or_access_rule_violation or integrity_constraint_violation or data_exception"
 
 // unless runs statements, and undoes them without failing if they raise one of the conditions.
 func unless(conditions string, statements ...string) string {
@@ -157,11 +169,17 @@ func unless(conditions string, statements ...string) string {
 	return "do " + tag + " " + body + " " + tag
 }
 
+const refillStart = "with _orchestrator_old as "
+
 // Refill implements warehouse.Carrier. Counting the deleted rows makes the delete come first, which a
 // unique index needs.
-func (*conn) Refill(table dag.Relation, query string) string {
-	return fmt.Sprintf(`with _orchestrator_old as (delete from %[1]s returning 1)
-insert into %[1]s select * from (
-%[2]s
-) as q where (select count(*) from _orchestrator_old) >= 0`, table.SQL(), query)
+func (*conn) Refill(table *warehouse.Table, query string) string {
+	names := make([]string, len(table.Columns))
+	for i, column := range table.Columns {
+		names[i] = dag.Quote(column.Name)
+	}
+	return fmt.Sprintf(refillStart+`(delete from %[1]s returning 1)
+insert into %[1]s (%[2]s) select * from (
+%[3]s
+) as q where (select count(*) from _orchestrator_old) >= 0`, table.Relation.SQL(), strings.Join(names, ", "), query)
 }

@@ -51,6 +51,11 @@ func lockKey(purpose string, table dag.Relation) int64 {
 	return int64(hash.Sum64() >> 1)
 }
 
+// CreateSchema leaves out the database, which this one statement cannot name.
+func (d dialect) CreateSchema(schema dag.Relation) string {
+	return d.Standard.CreateSchema(dag.Relation{Schema: schema.Schema})
+}
+
 func (dialect) Scratch(_ dag.Relation, name string) dag.Relation {
 	return dag.Relation{Schema: "pg_temp", Name: name}
 }

@@ -19,6 +19,7 @@ const refillRows = 20_000
 // inspectSQL takes no lock on the relations, so it never waits for another session.
 const inspectSQL = `select c.relname, c.relkind::text, c.relpersistence = 'u',
   c.relkind = 'r' and not (c.relhastriggers or c.relhasrules or c.relrowsecurity or c.relhassubclass) and c.relchecks = 0 and not a.required
+    and not exists (select from pg_publication where pubdelete)
     and greatest(c.reltuples, pg_stat_get_live_tuples(c.oid) + pg_stat_get_dead_tuples(c.oid)) <= %d,
   coalesce(a.columns, '[]'),
   case when c.relhasindex then (

@@ -141,6 +141,9 @@ func translate(ctx context.Context, err error, sql string) error {
 		return &warehouse.Error{Message: "the connection to PostgreSQL was lost: " + err.Error(), Cause: warehouse.Disconnected, SQL: sql}
 	}
 	e := &warehouse.Error{Message: refusal.Message, Cause: causeOf(refusal.Code), SQL: sql}
+	if strings.HasPrefix(sql, refillStart) && strings.HasPrefix(refusal.Code, "42") {
+		e.Cause = warehouse.Stale // The query has just been described, so it is the table that does not fit.
+	}
 	for _, more := range [...]string{refusal.Detail, refusal.Hint} {
 		if more != "" && !strings.Contains(more, "CASCADE") {
 			e.Message += "\n" + more

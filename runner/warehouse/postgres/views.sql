@@ -1,8 +1,10 @@
--- The views that read the relation $1 directly, as (oid, schema, name, kind, options, query, columns used).
+-- The views that read the relation $1 directly, as (oid, schema, name, kind, options, query, columns used,
+-- whether this role may alter it).
 select v.oid::bigint, s.nspname, v.relname, v.relkind::text,
   coalesce(' with (' || array_to_string(v.reloptions, ', ') || ')', ''),
   rtrim(pg_get_viewdef(v.oid), ';'),
-  json_agg(distinct a.attname) filter (where a.attname is not null)
+  json_agg(distinct a.attname) filter (where a.attname is not null),
+  pg_has_role(v.relowner, 'usage')
 from pg_depend d
 join pg_rewrite r on r.oid = d.objid and r.rulename = '_RETURN'
 join pg_class v on v.oid = r.ev_class and v.oid <> $1
