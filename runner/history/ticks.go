@@ -53,12 +53,12 @@ type Agenda struct {
 	// Ended is in order of finishing. Each run is handed out once, among all processes.
 	Ended []EndedRun
 
-	added   []Run
+	added   []*Run
 	skipped []Run
 }
 
-// Add stores a new run, queued or skipped.
-func (a *Agenda) Add(run Run) { a.added = append(a.added, run) }
+// Add stores a new run, queued or skipped. It has its ID once Amend returns.
+func (a *Agenda) Add(run *Run) { a.added = append(a.added, run) }
 
 // Skip ends a queued run without starting it.
 func (a *Agenda) Skip(id int64, reason string, now time.Time) {
@@ -159,8 +159,8 @@ func (s *Store) writeAgenda(ctx context.Context, tx *sql.Tx, a Agenda, before ma
 			return err
 		}
 	}
-	for i := range a.added {
-		if err := s.insertRun(ctx, tx, &a.added[i]); err != nil {
+	for _, run := range a.added {
+		if err := s.insertRun(ctx, tx, run); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,154 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+// maxSubmitted is the most runs, apart from those of schedules, that one pipeline keeps queued.
+const maxSubmitted = 100
+
+// The reasons for which a call is turned down, for errors.Is.
+var (
+	ErrNoPipeline = errors.New("no such pipeline")
+	ErrNoSchedule = errors.New("no such schedule")
+	// ErrRefused is a request that cannot work, and ErrBroken a pipeline that does not load or has no history.
+	ErrRefused   = errors.New("the request is refused")
+	ErrBroken    = errors.New("the pipeline is broken")
+	ErrQueueFull = errors.New("too many runs are queued")
+	ErrStopping  = errors.New("the server is shutting down")
+)
+
+// refusal is one of the reasons above that reads as its cause alone.
+type refusal struct{ reason, cause error }
+
+func (r refusal) Error() string   { return r.cause.Error() }
+func (r refusal) Unwrap() []error { return []error{r.reason, r.cause} }
+
+// Loaded is the pipeline as its files now stand. It is kept for a few minutes after its last use. For
+// one that does not load the error is ErrBroken, and comes with the last good load if that is still kept.
+func (s *Scheduler) Loaded(ctx context.Context, name string) (*load.Pipeline, error) {
+	p, _, err := s.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.loaded(ctx, false)
+}
+
+func (p *pipeline) loaded(ctx context.Context, certain bool) (*load.Pipeline, error) {
+	before := p.source.status()
+	loaded, err := p.source.current(ctx, certain)
+	if p.source.status().revision != before.revision {
+		p.wake()
+	}
+	if err != nil && ctx.Err() == nil {
+		err = refusal{ErrBroken, err}
+	}
+	return loaded, err
+}
+
+// Submit checks a request and queues its run, which then belongs to no process until a server starts it.
+func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Request) (history.Run, error) {
+	p, _, err := s.find(name)
+	if err != nil {
+		return history.Run{}, err
+	}
+	if s.isStopping() {
+		return history.Run{}, ErrStopping
+	}
+	if err := p.check(ctx, request); err != nil {
+		return history.Run{}, err
+	}
+	run, err := request.NewRun(s.Now())
+	if err != nil {
+		return history.Run{}, refusal{ErrRefused, err}
+	}
+	err = p.change(func(r *round) error {
+		if len(r.waiting("")) >= maxSubmitted {
+			return fmt.Errorf("%w: %s has %d waiting; cancel some, or try again later", ErrQueueFull, name, maxSubmitted)
+		}
+		r.Add(&run)
+		return nil
+	})
+	return run, err
+}
+
+func (p *pipeline) check(ctx context.Context, request runner.Request) error {
+	var loaded *load.Pipeline
+	var err error
+	if len(request.Vars) == 0 && request.Target == "" {
+		loaded, err = p.loaded(ctx, true)
+	} else if loaded, err = p.s.load(ctx, p.dir, request.LoadOptions(p.s.options.Load)); err != nil {
+		err = refusal{ErrRefused, err}
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.s.runner.Check(loaded, request); err != nil {
+		return refusal{ErrRefused, err}
+	}
+	return nil
+}
+
+// Cancel ends a queued run, or asks a running one to stop, in whichever process. It reports false if the
+// run had finished, and history.ErrNoRun if there is none.
+func (s *Scheduler) Cancel(ctx context.Context, name string, id int64) (bool, error) {
+	p, view, err := s.find(name)
+	if err != nil {
+		return false, err
+	}
+	if view.Store == nil {
+		return false, refusal{ErrBroken, cmp.Or(view.Err, ErrBroken)}
+	}
+	cancelled, err := view.Store.Cancel(ctx, id, s.Now())
+	if cancelled {
+		p.wake()
+	} else if err == nil {
+		_, err = view.Store.Run(ctx, id)
+	}
+	return cancelled, err
+}
+
+// Pause stops the ticks of one schedule, or of all if schedule is empty, in every server and across
+// restarts. Its waiting runs are skipped; a running one goes on.
+func (s *Scheduler) Pause(_ context.Context, name, schedule string) error {
+	return s.setPaused(name, schedule, true)
+}
+
+// Resume undoes Pause from the next tick on.
+func (s *Scheduler) Resume(_ context.Context, name, schedule string) error {
+	return s.setPaused(name, schedule, false)
+}
+
+func (s *Scheduler) setPaused(name, schedule string, paused bool) error {
+	p, _, err := s.find(name)
+	if err != nil {
+		return err
+	}
+	return p.change(func(r *round) error {
+		if schedule != "" && r.schedule(schedule) == nil {
+			return fmt.Errorf("%w in %s: %s", ErrNoSchedule, name, schedule)
+		}
+		for _, c := range r.schedules {
+			if schedule == "" || c.Name == schedule {
+				r.setPaused(c.Name, paused)
+			}
+		}
+		return nil
+	})
+}
+
+// change plays a round that starts with act, which must change nothing if it returns an error.
+func (p *pipeline) change(act func(*round) error) (refused error) {
+	err := p.settle(func(r *round) { refused = act(r) })
+	if err != nil && !errors.Is(err, ErrNoPipeline) {
+		return refusal{ErrBroken, err}
+	}
+	return cmp.Or(err, refused)
+}

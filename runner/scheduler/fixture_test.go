@@ -1,0 +1,285 @@
+package scheduler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+const (
+	quickModel = "select 1 as id"
+	// endlessModel runs until it is cancelled.
+	endlessModel = "{{ config(materialized='table') }} select sum(hash(range)) as n from range(1000000000000000)"
+	failingModel = "{{ config(materialized='table') }} select error('no <luck> today') as n"
+)
+
+func instant(text string) time.Time {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// site is a folder of pipelines, a clock and an endpoint for alerts. Its helpers act on the pipeline
+// named shop unless they are given another.
+type site struct {
+	*testing.T
+	root    string
+	clock   *clockwork.FakeClock
+	maxRuns int
+	servers []*Scheduler
+	edits   int
+	webhook string
+
+	mu      sync.Mutex
+	alerts  []alert
+	answers []int
+}
+
+func newSite(t *testing.T, now string) *site {
+	t.Helper()
+	t.Parallel()
+	s := &site{T: t, root: t.TempDir(), clock: clockwork.NewFakeClockAt(instant(now))}
+	endpoint := httptest.NewServer(http.HandlerFunc(s.receive))
+	s.webhook = endpoint.URL + "/hooks/s3cret-path"
+	t.Cleanup(endpoint.Close)
+	t.Cleanup(s.stop)
+	return s
+}
+
+func (s *site) receive(w http.ResponseWriter, r *http.Request) {
+	var a alert
+	if err := json.NewDecoder(r.Body).Decode(&a); err != nil || r.Header.Get("Content-Type") != "application/json" {
+		s.Errorf("the alert is not JSON: %v", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.alerts = append(s.alerts, a); len(s.answers) > 0 {
+		w.WriteHeader(s.answers[0])
+		s.answers = s.answers[1:]
+	}
+}
+
+// write gives each edit its own modification time, however coarse the file system's clock is.
+func (s *site) write(name, text string) {
+	s.Helper()
+	name = filepath.Join(s.root, name)
+	s.edits++
+	s.must(os.MkdirAll(filepath.Dir(name), 0o755))
+	s.must(os.WriteFile(name, []byte(strings.ReplaceAll(text, "WEBHOOK", s.webhook)), 0o600))
+	s.must(os.Chtimes(name, time.Time{}, time.Unix(int64(s.edits), 0)))
+}
+
+func (s *site) pipeline(name, config, model string) {
+	s.Helper()
+	s.write(name+"/orders.sql", model)
+	s.write(name+"/pipeline.yml", "threads: 1\n"+config)
+}
+
+func (s *site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *site) start() *Scheduler {
+	s.Helper()
+	server, err := Start(s.Context(), Options{Folder: s.root, Clock: s.clock, MaxRuns: s.maxRuns, PublicURL: "https://pipelines.example/"})
+	s.must(err)
+	s.servers = append(s.servers, server)
+	return server
+}
+
+// stop interrupts whatever is running.
+func (s *site) stop() {
+	s.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	for _, server := range s.servers {
+		s.must(server.Stop(ctx))
+	}
+	s.servers = nil
+}
+
+func (s *site) until(what string, done func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("never: %s", what)
+		}
+	}
+}
+
+// calm waits until the servers have nothing to do but so many endless runs.
+func (s *site) calm(running int) {
+	s.Helper()
+	s.until(fmt.Sprintf("calm with %d running", running), func() bool {
+		active, busy := 0, false
+		for _, server := range s.servers {
+			server.mu.Lock()
+			active += server.active
+			for _, p := range server.pipelines {
+				busy = busy || p.woken
+				for _, id := range p.busy {
+					run, _ := p.view.Store.Run(s.Context(), id)
+					busy = busy || run.Status != history.Running
+				}
+			}
+			server.mu.Unlock()
+		}
+		return !busy && active == running
+	})
+}
+
+// pass moves the clock and has each server look around at once, so that no test waits on gocron's
+// goroutines. Their wake-ups still come too.
+func (s *site) pass(d time.Duration) {
+	s.clock.Advance(d)
+	for _, server := range s.servers {
+		server.patrol(s.Context())
+	}
+}
+
+// step is pass, then calm with nothing running, n times.
+func (s *site) step(n int, d time.Duration) {
+	s.Helper()
+	for range n {
+		s.calm(0)
+		s.pass(d)
+	}
+	s.calm(0)
+}
+
+// noticed lets time pass until the first server shows something.
+func (s *site) noticed(what string, done func() bool) {
+	s.Helper()
+	s.until(what, func() bool {
+		s.pass(100 * time.Millisecond)
+		return done()
+	})
+}
+
+// store opens a history as a command would.
+func (s *site) store(name string) *history.Store {
+	s.Helper()
+	dir, err := load.MakeStateDir(filepath.Join(s.root, name))
+	s.must(err)
+	store, err := history.Open(s.Context(), dir, name)
+	s.must(err)
+	return store
+}
+
+// runs is oldest first.
+func (s *site) runs(name string) []history.Run {
+	s.Helper()
+	store := s.store(name)
+	defer store.Close()
+	runs, err := store.Runs(s.Context(), history.Filter{})
+	s.must(err)
+	slices.Reverse(runs)
+	return runs
+}
+
+// wantRuns compares each run's logical time, in UTC, and status.
+func (s *site) wantRuns(layout, want string) {
+	s.Helper()
+	var got []string
+	for _, run := range s.runs("shop") {
+		got = append(got, run.LogicalTime.Format(layout)+" "+string(run.Status))
+		if run.Error != "" {
+			s.Logf("run %d: %s", run.ID, run.Error)
+		}
+	}
+	if got := strings.Join(got, ", "); got != want {
+		s.Fatalf("runs:\n got %s\nwant %s", got, want)
+	}
+}
+
+func (s *site) view(name string) Pipeline {
+	p, _ := s.servers[0].Pipeline(name)
+	return p
+}
+
+func (s *site) submit(name string, request runner.Request) history.Run {
+	s.Helper()
+	run, err := s.servers[0].Submit(s.Context(), name, request)
+	s.must(err)
+	return run
+}
+
+func (s *site) cancel(name string, id int64) {
+	s.Helper()
+	_, err := s.servers[0].Cancel(s.Context(), name, id)
+	s.must(err)
+	s.until("the run ends", func() bool { return s.runs(name)[id-1].Status.Finished() })
+}
+
+// command runs a request beside the servers, as the command line does.
+func (s *site) command(request runner.Request) {
+	s.Helper()
+	store := s.store("shop")
+	defer store.Close()
+	run, err := request.NewRun(s.clock.Now())
+	s.must(err)
+	run.Status, run.StartedAt = history.Running, s.clock.Now()
+	s.must(store.Create(s.Context(), &run))
+	loaded, err := load.Load(s.Context(), filepath.Join(s.root, "shop"), request.LoadOptions(load.Options{}))
+	s.must(err)
+	_, err = (&runner.Runner{Clock: s.clock}).Execute(s.Context(), runner.Job{Pipeline: loaded, Store: store, Run: run})
+	s.must(err)
+}
+
+// wantAlerts waits for the outboxes to empty, compares the events that have come since the last call,
+// and returns them.
+func (s *site) wantAlerts(want string) []alert {
+	s.Helper()
+	s.until("alerts are delivered", func() bool {
+		return !slices.ContainsFunc(s.servers, func(server *Scheduler) bool {
+			return slices.ContainsFunc(server.all(), func(p *pipeline) bool {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				p.outbox.mu.Lock()
+				defer p.outbox.mu.Unlock()
+				return p.outbox.busy
+			})
+		})
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	alerts, events := s.alerts, []string{}
+	for _, a := range alerts {
+		events = append(events, string(a.Event))
+	}
+	if s.alerts = nil; strings.Join(events, " ") != want {
+		s.Fatalf("alerts: got %+v, want %s", alerts, want)
+	}
+	return alerts
+}
+
+func (s *site) wantMetrics(lines ...string) {
+	s.Helper()
+	page := httptest.NewRecorder()
+	s.servers[0].Metrics().ServeHTTP(page, httptest.NewRequestWithContext(s.Context(), http.MethodGet, "/metrics", nil))
+	for _, line := range lines {
+		if !strings.Contains(page.Body.String(), "\norchestrator_"+line+"\n") {
+			s.Errorf("no metric %s in:\n%s", line, page.Body)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package scheduler
+
+import (
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"orchestrator/dag/load"
+)
+
+// maxCounted is where counting missed ticks stops.
+const maxCounted = 100_000
+
+// timetable is a schedule with the instants at which it ticks.
+type timetable struct {
+	load.Schedule
+	cron cron.Schedule
+	zone *time.Location
+}
+
+func newTimetable(schedule load.Schedule, zone *time.Location) (timetable, error) {
+	parsed, err := load.ParseCron(schedule.Cron)
+	return timetable{schedule, parsed, zone}, err
+}
+
+// spec is all that decides the ticks.
+func (t timetable) spec() string { return t.Cron + " " + t.zone.String() }
+
+// next is the first tick after a time, in UTC.
+//
+// An interval counts from 1970, so that all servers agree on its ticks. A cron that names every hour
+// follows real time. Any other names times of day, each of which comes once a day.
+func (t timetable) next(after time.Time) time.Time {
+	const everyHour = 1<<24 - 1
+	switch c := t.cron.(type) {
+	case cron.ConstantDelaySchedule:
+		step := int64(c.Delay / time.Second)
+		return time.Unix((after.Unix()/step+1)*step, 0).UTC()
+	case *cron.SpecSchedule:
+		if c.Hour&everyHour == everyHour {
+			return c.Next(after.In(t.zone)).UTC()
+		}
+	}
+	for wall := t.cron.Next(wallClock(after.In(t.zone))); !wall.IsZero(); wall = t.cron.Next(wall) {
+		if tick := firstReaching(wall, t.zone); tick.After(after) {
+			return tick.UTC()
+		}
+	}
+	return time.Time{}
+}
+
+// wallClock is what the clocks of t's zone show, as a time in UTC, where no day has a gap.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// firstReaching is the first instant at which zone's clocks show wall or, having jumped over it, later.
+func firstReaching(wall time.Time, zone *time.Location) time.Time {
+	t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, zone)
+	from, until := t.ZoneBounds()
+	switch shown := wallClock(t); {
+	case shown.Before(wall):
+		return until
+	case shown.After(wall):
+		return from
+	}
+	if last := from.Add(-time.Second); !from.IsZero() && !wallClock(last).Before(wall) {
+		return last.Add(wall.Sub(wallClock(last)))
+	}
+	return t
+}
+
+// last lists the last n ticks in (after, until], oldest first. It looks back in growing steps, so its
+// cost does not depend on how long ago after is.
+func (t timetable) last(n int, after, until time.Time) []time.Time {
+	for span := time.Minute; ; span *= 2 {
+		from := later(after, until.Add(-span))
+		var ticks []time.Time
+		for tick := t.next(from); !tick.IsZero() && !tick.After(until); tick = t.next(tick) {
+			ticks = append(ticks, tick)
+		}
+		if len(ticks) >= n || from.Equal(after) || span > 100*365*24*time.Hour {
+			return ticks[max(0, len(ticks)-n):]
+		}
+	}
+}
+
+// count is how many ticks lie strictly between two times, up to maxCounted.
+func (t timetable) count(after, before time.Time) (n int) {
+	for tick := t.next(after); !tick.IsZero() && tick.Before(before) && n < maxCounted; tick = t.next(tick) {
+		n++
+	}
+	return n
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// sooner takes the zero time as never.
+func sooner(a, b time.Time) time.Time {
+	if b.IsZero() || !a.IsZero() && a.Before(b) {
+		return a
+	}
+	return b
+}
