@@ -21,7 +21,8 @@ const (
 
 // Window is the half-open span [Start, End). Both are in the pipeline's zone.
 type Window struct {
-	Start, End time.Time
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
 }
 
 // Containing is the window that t falls in, on the calendar of t's zone.
