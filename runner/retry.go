@@ -68,8 +68,8 @@ func unfinished(attempts []history.Attempt, zone *time.Location) map[string]left
 // failedWindows lists the model's windows in span whose latest attempt failed or was cut short.
 func (e *execution) failedWindows(ctx context.Context, m *dag.Model, span dag.Window) ([]dag.Window, error) {
 	windows, err := materialize.Period(m).Covering(span)
-	if err != nil {
-		return nil, err
+	if err != nil || e.Store == nil {
+		return []dag.Window{}, err
 	}
 	attempts, err := e.Store.WindowAttempts(ctx, m.ID, dag.Window{Start: windows[0].Start, End: windows[len(windows)-1].End})
 	failed := map[dag.Window]bool{}

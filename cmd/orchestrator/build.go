@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/runner"
+	"orchestrator/runner/artifacts"
+	"orchestrator/runner/history"
+)
+
+// buildCommands is build and the commands that do the same for one sort of node.
+func (a *app) buildCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.buildCommand(runner.Build, "Build seeds, models, snapshots and tests in graph order",
+			"  orchestrator build\n  orchestrator build shop -s +orders tag:daily --exclude legacy"),
+		a.buildCommand(runner.Run, "Build models (in a Dataform project, assertions too)",
+			"  orchestrator run -s orders+ --full-refresh\n  orchestrator run --tags daily --include-deps"),
+		a.buildCommand(runner.Seed, "Load CSV seeds", "  orchestrator seed -s countries"),
+		a.buildCommand(runner.Snapshot, "Capture change histories and daily snapshots", "  orchestrator snapshot"),
+		a.buildCommand(runner.Test, "Run data tests, assertions and unit tests", "  orchestrator test -s orders"),
+	}
+}
+
+func (a *app) buildCommand(command runner.Command, short, example string) *cobra.Command {
+	f := &requestFlags{request: runner.Request{Command: command}}
+	var dryRun bool
+	c := a.folderCommand(string(command), short, example, func(ctx context.Context, dir string) error {
+		if dryRun {
+			return a.plan(ctx, dir, f)
+		}
+		return a.execute(ctx, dir, f)
+	})
+	f.addLoad(c)
+	f.addSelect(a, c)
+	f.addBuild(c)
+	c.Flags().BoolVar(&dryRun, "dry-run", false, "print the statements, as plan does, and run none")
+	return c
+}
+
+// execute runs the flags' request on the pipeline in dir, shows it and records it.
+func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
+	job, err := a.loadJob(ctx, dir, f)
+	if err != nil {
+		return err
+	}
+	p := job.Pipeline
+	if f.request.Command == runner.Backfill && f.request.RetryOf == 0 {
+		if err := a.runner.Check(p, f.request); err != nil {
+			return err
+		}
+	}
+	if job.Store, err = openHistory(ctx, p.Dir); err != nil {
+		return err
+	}
+	defer job.Store.Close()
+	job.Run.Status, job.Run.StartedAt, job.Run.Warehouse = history.Running, time.Now().UTC(), p.Connection.String()
+	job.Run.Request = []byte(p.Secrets.Redact(string(job.Run.Request)))
+	if err := job.Store.Create(ctx, &job.Run); err != nil {
+		return err
+	}
+	// The first Ctrl-C cancels the statements; a second one does not wait for that.
+	defer context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt, syscall.SIGTERM) })()
+
+	console := a.newConsole(a.stdout, p.Zone)
+	job.Observer = console
+	report, err := a.runner.Execute(ctx, job)
+	if err != nil && len(report.Nodes) == 0 {
+		console.stop()
+		return err
+	}
+	console.end(report)
+	if err = errors.Join(err, artifacts.WriteRun(p, report)); err != nil {
+		return err
+	}
+	switch report.Run.Status {
+	case history.Success:
+		return nil
+	case history.Failed:
+		return exitFailed
+	default:
+		return exitNotStarted
+	}
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag/load"
+	"orchestrator/runner/history"
+)
+
+// tableRuns is how many runs the table shows unless told otherwise. JSON has them all.
+const tableRuns = 20
+
+func (a *app) historyCommand() *cobra.Command {
+	var output string
+	var filter history.Filter
+	var id int64
+	c := a.folderCommand("history", "List past runs, newest first", "  orchestrator history --status failed\n  orchestrator history --run 41",
+		func(ctx context.Context, dir string) error {
+			dir, err := onePipeline(dir)
+			if err = cmp.Or(err, checkChoice("--output", output, "table", "json")); err != nil {
+				return err
+			}
+			if filter.Status != "" {
+				if err := checkChoice("--status", string(filter.Status), "queued", "running", "success", "failed", "cancelled", "interrupted", "skipped"); err != nil {
+					return err
+				}
+			}
+			store, err := existingHistory(ctx, dir)
+			switch {
+			case err != nil || store == nil && id != 0:
+				return cmp.Or(err, errNoRuns)
+			case store == nil:
+				return a.printRuns(dir, []history.Run{}, output)
+			}
+			defer store.Close()
+			if id != 0 {
+				return a.printRun(ctx, store, id, output)
+			}
+			if filter.Limit == 0 && output == "table" {
+				filter.Limit = tableRuns
+			}
+			runs, err := store.Runs(ctx, filter)
+			if err != nil {
+				return err
+			}
+			return a.printRuns(dir, runs, output)
+		})
+	flags := c.Flags()
+	flags.StringVarP(&output, "output", "o", "table", "table or json")
+	flags.IntVar(&filter.Limit, "limit", 0, "how many runs to list (default: 20 in a table, all in JSON)")
+	flags.StringVar((*string)(&filter.Status), "status", "", "list only the runs with this `status`")
+	flags.Int64Var(&id, "run", 0, "show the nodes of the run with this `ID`")
+	return c
+}
+
+func (a *app) printRuns(dir string, runs []history.Run, output string) error {
+	if output == "json" {
+		return printJSON(a.stdout, runs)
+	}
+	if len(runs) == 0 {
+		fmt.Fprintln(a.stdout, "No runs yet. Start one with: orchestrator build")
+		return nil
+	}
+	config, _ := load.ReadConfig(dir) // The history of a broken pipeline is still worth reading.
+	rows := [][]string{{"ID", "STATUS", "COMMAND", "TRIGGER", "STARTED", "TOOK", "RESULT"}}
+	for _, run := range runs {
+		result := run.Counts.String()
+		if run.Error != "" {
+			result = firstLine(run.Error)
+		}
+		started := cmp.Or(run.StartedAt, run.QueuedAt).In(cmp.Or(config.Zone, time.UTC)).Format("2006-01-02 15:04:05 MST")
+		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), string(run.Status), run.Command, string(run.Trigger), started, took(run.StartedAt, run.FinishedAt), result})
+	}
+	printTable(a.stdout, "", rows)
+	return nil
+}
+
+func (a *app) printRun(ctx context.Context, store *history.Store, id int64, output string) error {
+	run, err := store.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	attempts, err := store.Attempts(ctx, id)
+	if err != nil {
+		return err
+	}
+	if output == "json" {
+		return printJSON(a.stdout, struct {
+			Run      history.Run       `json:"run"`
+			Attempts []history.Attempt `json:"attempts"`
+		}{run, attempts})
+	}
+	fmt.Fprintf(a.stdout, "Run %d: %s. %s\n", run.ID, run.Status, printable(cmp.Or(run.Error, run.Counts.String())))
+	rows := [][]string{{"NODE", "ATTEMPT", "STATUS", "MODE", "TOOK", "RESULT"}}
+	for _, attempt := range attempts {
+		name := attempt.Name
+		if !attempt.WindowStart.IsZero() {
+			name += " " + attempt.Window().String()
+		}
+		rows = append(rows, []string{name, strconv.Itoa(attempt.Number), string(attempt.Status), attempt.Mode, took(attempt.StartedAt, attempt.FinishedAt), firstLine(attempt.Message)})
+	}
+	printTable(a.stdout, "", rows)
+	return nil
+}
+
+func took(start, end time.Time) string {
+	if start.IsZero() || end.IsZero() {
+		return "-"
+	}
+	return elapsed(end.Sub(start)).String()
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag"
+)
+
+// nodeJSON is a node in the output of ls and compile.
+type nodeJSON struct {
+	ID        string        `json:"unique_id"`
+	Name      string        `json:"name"`
+	Resource  dag.Resource  `json:"resource_type"`
+	Kind      dag.Kind      `json:"kind"`
+	Package   string        `json:"package_name,omitempty"`
+	File      string        `json:"original_file_path"`
+	Target    *relationJSON `json:"target,omitempty"`
+	Canonical *relationJSON `json:"canonical_target,omitempty"`
+	Parents   []string      `json:"depends_on"`
+	Tags      []string      `json:"tags"`
+	Protected bool          `json:"protected,omitempty"`
+	Disabled  bool          `json:"disabled,omitempty"`
+}
+
+type relationJSON struct {
+	Database string `json:"database,omitempty"`
+	Schema   string `json:"schema"`
+	Name     string `json:"name"`
+}
+
+func describeNode(m *dag.Model) nodeJSON {
+	relation := func(r dag.Relation) *relationJSON {
+		if r.Name == "" {
+			return nil
+		}
+		return (*relationJSON)(&r)
+	}
+	node := nodeJSON{
+		ID: m.ID, Name: m.Name, Resource: m.Resource, Kind: m.Kind, Package: m.Package, File: m.Pos.File, Target: relation(m.Target),
+		Canonical: relation(m.Canonical), Parents: []string{}, Tags: append([]string{}, m.Tags...), Protected: m.Protected(), Disabled: m.Disabled,
+	}
+	for _, parent := range m.Parents {
+		node.Parents = append(node.Parents, parent.ID)
+	}
+	return node
+}
+
+func (a *app) listCommand() *cobra.Command {
+	f := &requestFlags{}
+	var output string
+	c := a.folderCommand("ls", "List the nodes, parents first", "  orchestrator ls -s +orders\n  orchestrator ls --resource-type model --output json",
+		func(ctx context.Context, dir string) error {
+			if err := checkChoice("--output", output, "name", "selector", "path", "json"); err != nil {
+				return err
+			}
+			job, err := a.loadJob(ctx, dir, f)
+			if err != nil {
+				return err
+			}
+			return a.runner.Use(ctx, job, true, func(scope *dag.Scope) error {
+				out := bufio.NewWriter(a.stdout)
+				for _, m := range scope.Selected {
+					fmt.Fprintln(out, job.Pipeline.Secrets.Redact(listLine(m, output)))
+				}
+				return out.Flush()
+			})
+		})
+	c.Aliases = []string{"list"}
+	f.addLoad(c)
+	f.addSelect(a, c)
+	c.Flags().StringVarP(&output, "output", "o", "name", "name, selector, path, or json for an object on each line")
+	return c
+}
+
+func listLine(m *dag.Model, output string) string {
+	switch {
+	case output == "json":
+		line, _ := json.Marshal(describeNode(m)) // It holds only texts and booleans.
+		return string(line)
+	case output == "path":
+		return printable(m.Pos.File)
+	case output == "name":
+		return printable(m.Label())
+	case m.SourceName != "" || m.Kind == dag.UnitTest || m.Kind == dag.NoOp && m.Resource != dag.ResourceAnalysis:
+		return printable(fmt.Sprintf("%s:%s.%s", m.Resource, m.Package, m.Label()))
+	}
+	return printable(strings.Join(m.FQN, "."))
+}

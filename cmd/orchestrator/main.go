@@ -1,0 +1,90 @@
+// Command orchestrator builds, schedules and shows folders of SQL models.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/runner"
+)
+
+// The exit codes other than 0.
+const (
+	exitFailed     exitCode = 1
+	exitNotStarted exitCode = 2
+)
+
+// exitCode is the error of a command that has already said what went wrong.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+// app is what the commands share.
+type app struct {
+	stdout, stderr io.Writer
+	runner         runner.Runner
+
+	projectDir string
+	quiet      bool
+	logFormat  string
+}
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+func run(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(spreadLists(args))
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	a.printError(err)
+	return int(exitNotStarted)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "orchestrator",
+		Short: "Build, schedule and watch folders of dbt and Dataform models",
+		Example: `  orchestrator init demo
+  orchestrator build demo/transactions
+  orchestrator serve demo`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			return checkChoice("--log-format", a.logFormat, "text", "json")
+		},
+	}
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  hint: %s --help lists the flags", err, c.CommandPath())
+	})
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.projectDir, "project-dir", os.Getenv("DBT_PROJECT_DIR"), "the pipeline's `folder`, in place of the argument")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print only errors and results")
+	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Build", append(a.buildCommands(), a.retryCommand(), a.backfillCommand())...)
+	group("Look", a.listCommand(), a.compileCommand(), a.planCommand(), a.queryCommand(), a.historyCommand())
+	group("Operate", a.initCommand(), a.versionCommand())
+	return root
+}

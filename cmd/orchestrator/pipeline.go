@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag/files"
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+// folderArgument allows FOLDER, and says what a user who gave more probably meant.
+func folderArgument(c *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return fmt.Errorf("%s takes one folder, not %s\n  hint: choose models with --select", c.Name(), strings.Join(args, " "))
+	}
+	return nil
+}
+
+func completeFolder(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// folderCommand is a command whose one argument is the pipeline's folder.
+func (a *app) folderCommand(name, short, example string, run func(ctx context.Context, dir string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " [FOLDER]", Short: short, Example: example, Args: folderArgument, ValidArgsFunction: completeFolder,
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 1 && c.Flags().Changed("project-dir") {
+				return errors.New("give the folder once: as the argument or as --project-dir")
+			}
+			return run(c.Context(), a.folder(args))
+		},
+	}
+}
+
+func (a *app) folder(args []string) string {
+	if len(args) > 0 {
+		return args[0]
+	}
+	return cmp.Or(a.projectDir, ".")
+}
+
+// loadJob loads the pipeline in dir, and makes of the flags a job that is not stored yet. What the
+// runner logs goes to standard error, as standard output is for the command's result.
+func (a *app) loadJob(ctx context.Context, dir string, f *requestFlags) (runner.Job, error) {
+	if err := f.finish(); err != nil {
+		return runner.Job{}, err
+	}
+	p, err := load.Load(ctx, dir, f.request.LoadOptions(f.options))
+	if err != nil {
+		return runner.Job{}, err
+	}
+	if err := f.readTimes(p.Zone); err != nil {
+		return runner.Job{}, err
+	}
+	job := runner.Job{Pipeline: p, Observer: a.newConsole(a.stderr, p.Zone)}
+	if job.Run, err = f.request.NewRun(time.Now()); err != nil {
+		return job, err
+	}
+	return job, addState(&job, f.request)
+}
+
+// openHistory opens the pipeline's history, and makes it if there is none.
+func openHistory(ctx context.Context, dir string) (*history.Store, error) {
+	stateDir, err := load.MakeStateDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return history.Open(ctx, stateDir, filepath.Base(dir))
+}
+
+// existingHistory opens the history of the pipeline in dir, or returns nil if it has none.
+func existingHistory(ctx context.Context, dir string) (*history.Store, error) {
+	if !files.Exists(load.StateDir(dir), history.FileName) {
+		return nil, nil
+	}
+	return openHistory(ctx, dir)
+}
+
+// withHistory gives a job that writes nothing the pipeline's history, if it has one, while work runs.
+func withHistory(ctx context.Context, job runner.Job, work func(runner.Job) error) (err error) {
+	if job.Store, err = existingHistory(ctx, job.Pipeline.Dir); err != nil {
+		return err
+	} else if job.Store != nil {
+		defer job.Store.Close()
+	}
+	return work(job)
+}
+
+// onePipeline is the absolute folder of the pipeline in dir, which must not be a folder of several.
+func onePipeline(dir string) (string, error) {
+	dirs, err := load.Discover(dir)
+	if err != nil {
+		return "", err
+	}
+	if absolute, err := filepath.Abs(dir); err != nil || dirs[0] == absolute {
+		return absolute, err
+	}
+	_, err = load.Load(context.Background(), dir, load.Options{}) // It lists them and asks for one.
+	return dirs[0], err
+}
+
+func (a *app) completeNodes(c *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if p, err := load.Load(c.Context(), a.folder(args), load.Options{}); err == nil {
+		for _, m := range p.Graph.Models {
+			if m.Referable {
+				names = append(names, m.Label())
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
