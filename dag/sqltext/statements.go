@@ -10,6 +10,9 @@ import (
 // ErrSeveral is Single's error for more than one statement.
 var ErrSeveral = errors.New("more than one statement")
 
+// space is what Tokens passes over.
+const space = " \t\n\v\f\r"
+
 // Split cuts a script at its semicolons and leaves out what is blank or only comments.
 func Split(script string) []string {
 	var statements []string
@@ -20,12 +23,12 @@ func Split(script string) []string {
 			continue
 		}
 		if filled {
-			statements = append(statements, strings.TrimSpace(script[start:token.Offset]))
+			statements = append(statements, strings.Trim(script[start:token.Offset], space))
 		}
 		start, filled = token.End(), false
 	}
 	if filled {
-		statements = append(statements, strings.TrimSpace(script[start:]))
+		statements = append(statements, strings.Trim(script[start:], space))
 	}
 	return statements
 }
@@ -62,7 +65,7 @@ func Single(sql string) (string, error) {
 	if end >= 0 {
 		sql = sql[:end]
 	}
-	return strings.Repeat("\n", strings.Count(sql[:start], "\n")) + strings.TrimRight(sql[start:], " \t\r\n"), nil
+	return strings.Repeat("\n", strings.Count(sql[:start], "\n")) + strings.TrimRight(sql[start:], space), nil
 }
 
 func line(sql string, token Token) int { return 1 + strings.Count(sql[:token.Offset], "\n") }

@@ -61,7 +61,7 @@ func TestStartsWithAlias(t *testing.T) {
 
 // FuzzSplit checks that splitting loses nothing but semicolons, and that Single and Blank agree with it.
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{"a; 'b;''' -- c\n; $x$;$x$", "/* /* ; */ */ e'\\';' \";\"; (1)", "; `a`"} {
+	for _, seed := range []string{"a; 'b;''' -- c\n; $x$;$x$", "/* /* ; */ */ e'\\';' \";\"; (1)", "; `a`", "\u0085"} {
 		f.Add(seed)
 	}
 	words := func(sql string) (texts []string) {
