@@ -16,6 +16,9 @@ type change struct {
 	source dag.Relation
 	// edits must not match one row of the table twice.
 	edits []edit
+	// jointMatch, given with several edits, does the work of each one's match for the rows within its where.
+	// For an edit with no match, the source is then one row of NULLs.
+	jointMatch string
 	// The source's rows for which insertIf holds, or all of them, are inserted as values into columns.
 	insertIf        string
 	columns, values []string
@@ -66,38 +69,6 @@ func (b *build) apply(c change) {
 	}
 	b.write(Step{Purpose: "insert the new rows", counts: counts, SQL: fmt.Sprintf("insert into %s (%s)\nselect %s\nfrom %s as s%s",
 		b.target.SQL(), strings.Join(c.columns, ", "), strings.Join(c.values, ", "), c.source.SQL(), where(c.insertIf))})
-}
-
-// applyAtOnce feeds one MERGE the source once for each edit and once more for the inserts, tagged so
-// that only the edits' copies can match.
-func (b *build) applyAtOnce(c change, counts []counter) {
-	const tag = "_orchestrator_part"
-	source, loss := c.source.SQL()+" as s", NoLoss
-	parts := []string{fmt.Sprintf("select 0 as %s, 1 as _orchestrator_n, s.* from %s%s", tag, source, where(c.insertIf))}
-	var matches, actions []string
-	for i, e := range c.edits {
-		part := fmt.Sprintf("select %d, 1, s.* from %s%s", i+1, source, where(e.from))
-		if e.match == "" {
-			part = fmt.Sprintf("select %d, 1, s.* from (values 1) as one (n) left join %s on false", i+1, source)
-		} else if e.identity != "" {
-			part = fmt.Sprintf("select * from (select %d as %s, row_number() over (partition by %s) as _orchestrator_n, s.* from %s%s) as s where _orchestrator_n = 1",
-				i+1, tag, e.identity, source, where(e.from))
-		}
-		action := "delete"
-		if e.assignments != nil {
-			action = "update set " + strings.Join(e.assignments, ", ")
-		}
-		mine := fmt.Sprintf("s.%s = %d", tag, i+1)
-		parts, matches = append(parts, part), append(matches, "("+and(mine, e.match, e.where)+")")
-		actions, loss = append(actions, "when matched and "+mine+" then "+action), max(loss, e.loss)
-	}
-	if counts != nil {
-		b.add(Step{Purpose: "count the new rows", SQL: "select count(*) from " + source + where(c.insertIf), counts: counts})
-	}
-	b.write(Step{Purpose: c.edits[0].purpose + " and insert the new rows", Destroys: loss, SQL: fmt.Sprintf(
-		"merge into %s as %s\nusing (\n%s\n) as s\non %s\n%s\nwhen not matched and s.%s = 0 then insert (%s) values (%s)",
-		b.target.SQL(), dest, strings.Join(parts, "\nunion all "), strings.Join(matches, " or "), strings.Join(actions, "\n"),
-		tag, strings.Join(c.columns, ", "), strings.Join(c.values, ", "))})
 }
 
 // and joins the conditions that are not empty.

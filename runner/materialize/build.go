@@ -183,10 +183,16 @@ func (b *build) transaction(ctx context.Context, plan planner) (err error) {
 // is rendered only then, so what its query reads of its own table cannot change before the commit.
 func (b *build) locked(ctx context.Context, work func() error) error {
 	lock := !b.DryRun && (b.Model.Kind.KeepsState() || !b.traits.LocksInBegin || b.Again || len(b.Model.Pre)+len(b.Model.Post) > 0)
+	asked := time.Now()
 	if !lock {
 		b.hold = warehouse.HoldNothing
 	} else if err := b.Conn.Lock(ctx, b.target); err != nil {
 		return err
+	}
+	if lock && !b.traits.Transactions {
+		if err := b.sweep(ctx, time.Since(asked) > time.Second); err != nil {
+			return err
+		}
 	}
 	if err := b.observe(ctx); err != nil {
 		return err

@@ -160,22 +160,23 @@ func (k key) refuseRepeats(table dag.Relation, s side) Step {
 // matcher spells the condition that two sides have the same key.
 type matcher func(a, b side) string
 
+func (k key) matcher(same func(a, b string, t warehouse.Type) string) matcher {
+	return func(left, right side) string {
+		return strings.Join(each(k, func(e expression) string { return same(e.on(left), e.on(right), e.typ) }), " and ")
+	}
+}
+
 // byKey adds the steps that join a batch on its key, NULLs matching NULLs. Where that is slower than =,
 // which is right for a batch without NULL keys, it plans both and lets a look at the batch choose.
 func (b *build) byKey(k key, batch dag.Relation, s side, plan func(matcher)) {
-	match := func(same func(a, b string, t warehouse.Type) string) matcher {
-		return func(left, right side) string {
-			return strings.Join(each(k, func(e expression) string { return same(e.on(left), e.on(right), e.typ) }), " and ")
-		}
-	}
 	if b.traits.FastSameKey {
-		plan(match(b.dialect.SameKey))
+		plan(k.matcher(b.dialect.SameKey))
 		return
 	}
 	nulls := strings.Join(each(k, func(e expression) string { return e.on(s) + " is null" }), " or ")
 	b.add(Step{Purpose: "look for NULL keys", SQL: fmt.Sprintf("select 1 from %s as s where %s limit 1", batch.SQL(), nulls), finds: nullKeys})
-	b.when(Condition{nullKeys, true}, func() { plan(match(func(a, b string, _ warehouse.Type) string { return a + " = " + b })) })
-	b.when(Condition{nullKeys, false}, func() { plan(match(b.dialect.SameKey)) })
+	b.when(Condition{nullKeys, true}, func() { plan(k.matcher(func(a, b string, _ warehouse.Type) string { return a + " = " + b })) })
+	b.when(Condition{nullKeys, false}, func() { plan(k.matcher(b.dialect.SameKey)) })
 }
 
 // when puts a condition on the steps that plan adds.

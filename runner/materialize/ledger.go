@@ -75,9 +75,13 @@ func (l ledger) name(table dag.Relation) string {
 
 func (l ledger) create() string {
 	text := l.dialect.TypeName(warehouse.Type{Class: warehouse.Text})
-	return l.dialect.CreateTable(warehouse.TableSpec{Relation: l.relation, Query: fmt.Sprintf(
+	spec := warehouse.TableSpec{Relation: l.relation, Query: fmt.Sprintf(
 		"select cast('' as %[1]s) as relation, cast('%[2]s' as %[1]s) as entry, cast('' as %[1]s) as item, cast('%[3]s' as %[1]s) as detail",
-		text, entryFormat, ledgerFormat)})
+		text, entryFormat, ledgerFormat)}
+	if l.dialect.Traits().Partitions { // Writes about different tables then do not conflict.
+		spec.PartitionBy = []warehouse.Partition{{Column: dag.TypedColumn{Name: "relation", Type: text}}}
+	}
+	return l.dialect.CreateTable(spec)
 }
 
 func (l ledger) rows(ctx context.Context, conn warehouse.Conn, where string) ([][]any, error) {
@@ -161,6 +165,8 @@ func (b *build) forget(sort entry) Step {
 	sql := fmt.Sprintf("delete from %s where relation = %s", l.relation.SQL(), dag.Literal(l.name(b.target)))
 	if sort != "" {
 		sql += fmt.Sprintf(" and entry = '%s'", sort)
+	} else if b.scope.Window != nil {
+		sql += fmt.Sprintf(" and entry <> '%s'", entryWindowed) // The new table is built by windows too.
 	}
 	return Step{Purpose: "clear the ledger", SQL: sql}
 }

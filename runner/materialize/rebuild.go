@@ -17,7 +17,7 @@ type contents struct {
 	columns []dag.TypedColumn
 	// more adds the steps that bring further rows, and checks those that may refuse them all.
 	more, checks func(table dag.Relation)
-	// counted says that the rows were counted when they were staged.
+	// counted says that the rows were counted and checked when they were staged.
 	counted bool
 }
 
@@ -63,7 +63,8 @@ func (b *build) rebuild(ctx context.Context, c contents) (err error) {
 	if err := b.checkContract(ctx, c.columns); err != nil {
 		return err
 	}
-	if !b.traits.Transactions && (c.more != nil || c.checks != nil) {
+	unique := slices.ContainsFunc(config.Layout.Indexes, func(i dag.Index) bool { return i.Unique })
+	if !b.traits.Transactions && (c.more != nil || c.checks != nil || unique) {
 		whole := b.stage("whole", "stage the rows", c.query, inserted)
 		b.complete(c, whole)
 		c = contents{query: "select * from " + whole.SQL(), columns: c.columns, counted: true}
@@ -75,7 +76,7 @@ func (b *build) rebuild(ctx context.Context, c contents) (err error) {
 	case b.table == nil && !(carries && config.Contract):
 		b.createTable(b.target, c, false)
 		b.createIndexes(b.target, "")
-	case b.table != nil && b.traits.Replaces && b.table.Kind == b.kind && !config.Contract:
+	case b.table != nil && b.traits.Replaces && b.table.Kind == b.kind && !(config.Contract && b.traits.Constraints):
 		b.createTable(b.target, c, true)
 	default:
 		err = b.swap(ctx, c, func(next dag.Relation) { b.createTable(next, c, false) })
@@ -113,7 +114,9 @@ func (b *build) createTable(at dag.Relation, c contents, replace bool) {
 		step.counts = nil
 	}
 	b.write(step)
-	b.complete(c, at)
+	if !c.counted { // Staged rows have been checked.
+		b.complete(c, at)
+	}
 }
 
 // canRefill reports whether replacing the rows gives exactly the table that a new one would be. Hooks

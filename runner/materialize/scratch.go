@@ -12,6 +12,9 @@ import (
 	"orchestrator/runner/warehouse"
 )
 
+// passing starts the purpose of whatever should not outlast its build.
+const passing = "tmp_"
+
 // ownName names something of our own that belongs to the target. It is short whatever the target's
 // name, and the same on every run, so that a run finds what a crashed one left.
 func (b *build) ownName(purpose string, more ...string) string {
@@ -27,12 +30,30 @@ func (b *build) stage(name, purpose, query string, counts ...counter) dag.Relati
 }
 
 func (b *build) newScratch(name string) dag.Relation {
-	scratch := b.dialect.Scratch(b.target.Named(""), b.ownName(name))
+	scratch := b.dialect.Scratch(b.target.Named(""), b.ownName(passing+name))
 	b.scratch = append(b.scratch, scratch)
 	if !b.traits.Transactions {
 		b.add(Step{Purpose: "clear what a crash may have left", SQL: "drop table if exists " + scratch.SQL()})
 	}
 	return scratch
+}
+
+// sweep drops what crashed builds of the target left behind, which this one may have no use for itself.
+// After a wait for the lock the survey is out of date: a dead process's statement may have finished since.
+func (b *build) sweep(ctx context.Context, waited bool) (err error) {
+	schema := b.Site.schemas[b.target.Named("")]
+	if waited {
+		if schema, err = b.Conn.Inspect(ctx, b.target.Named("")); err != nil {
+			return err
+		}
+	}
+	suffix := strings.TrimPrefix(b.ownName(""), warehouse.OwnPrefix)
+	for name, left := range schema.Tables {
+		if strings.HasPrefix(name, warehouse.OwnPrefix+passing) && strings.HasSuffix(name, suffix) {
+			b.add(Step{Purpose: "clear what a crash has left", SQL: fmt.Sprintf("drop %s if exists %s", warehouse.Keyword(left.Kind), left.Relation.SQL())})
+		}
+	}
+	return b.run(ctx)
 }
 
 func (b *build) dropScratch() {

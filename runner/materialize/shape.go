@@ -18,6 +18,8 @@ type shape struct {
 	// alter brings the table into shape; after is its columns then.
 	alter []Step
 	after []dag.TypedColumn
+	// rewrites says that a column must widen in a way that the engine cannot do in place.
+	rewrites bool
 }
 
 // landing is one column of a batch, and the table's column that takes it.
@@ -142,7 +144,9 @@ func (b *build) fit(s *shape, from, to dag.TypedColumn) landing {
 		return landing{from: from, to: to, doubtful: true}
 	}
 	s.after[slices.IndexFunc(s.after, func(c dag.TypedColumn) bool { return c.Name == to.Name })] = to
-	s.alter = append(s.alter, Step{Purpose: fmt.Sprintf("widen the column %s to %s", to.Name, to.Type), SQL: b.dialect.AlterType(b.target, to)})
+	alter := b.dialect.AlterType(b.target, to, have)
+	s.alter = append(s.alter, Step{Purpose: fmt.Sprintf("widen the column %s to %s", to.Name, to.Type), SQL: alter})
+	s.rewrites = s.rewrites || alter == ""
 	return landing{from: from, to: to}
 }
 
@@ -178,6 +182,13 @@ func (b *build) reshape(ctx context.Context, s shape) error {
 			step.exclusive = true
 			b.add(step)
 			b.notice("%s", step.Purpose)
+		}
+		if s.rewrites {
+			casts := list(s.after, func(c dag.TypedColumn) string {
+				return fmt.Sprintf("cast(%s as %s) as %[1]s", dag.Quote(c.Name), c.Type)
+			})
+			spec := warehouse.TableSpec{Relation: b.target, Replace: true, Query: "select " + casts + " from " + b.target.SQL()}
+			b.add(Step{Purpose: "rewrite the table in its new types", SQL: b.dialect.CreateTable(b.layOut(spec))})
 		}
 		b.addDependents(carry, "bring dependents back", carry.Restore)
 	}

@@ -12,7 +12,7 @@ import (
 
 // swap builds the relation under another name, by create, and then puts it in the old one's place.
 func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relation)) error {
-	next, old := b.target.Named(b.ownName("new")), b.target.Named(b.ownName("old"))
+	next, old := b.target.Named(b.ownName(passing+"new")), b.target.Named(b.ownName("old"))
 	if b.table != nil && !b.inspected { // An earlier model may have had to set it aside.
 		if err := b.inspect(ctx); err != nil {
 			return err

@@ -65,6 +65,9 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSel
 			}
 		}
 	}
+	if !b.record.windowed { // First, or a crash without transactions would leave a table that looks like another tool's.
+		b.add(b.remember(entryWindowed, "", ""))
+	}
 	if err := b.rebuild(ctx, whole); err != nil {
 		return err
 	}
@@ -77,7 +80,6 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSel
 		}
 		insert(b.target, w)
 	}
-	b.add(b.remember(entryWindowed, "", ""))
 	for _, w := range joinWindows(windows, len(windows)) {
 		b.recordWindow(w)
 	}
@@ -182,6 +184,10 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 			moved.from = fmt.Sprintf("not exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
 				w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
 		}
+		outside := func(name string) string {
+			return fmt.Sprintf("case when %s then %s end", moved.where, s.target(dest)(name))
+		}
+		c.jointMatch = k.matcher(b.dialect.SameKey)(outside, s.source("s"))
 		if c.edits = []edit{remove, moved}; b.protected && moved.from != "" {
 			c.edits = c.edits[:1] // Those rows may only have expired from the source.
 		}

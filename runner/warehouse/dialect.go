@@ -27,7 +27,8 @@ type Dialect interface {
 	Analyze(table dag.Relation, columns ...string) string
 	// Rename gives a relation another name in its schema.
 	Rename(relation dag.Relation, kind dag.Kind, name string) string
-	AlterType(table dag.Relation, column dag.TypedColumn) string
+	// AlterType widens a column from its old type. It is empty if only a new table can have the new one.
+	AlterType(table dag.Relation, column dag.TypedColumn, old Type) string
 
 	// SameKey is true of two equal values and of two NULLs, in a form that the engine can hash join.
 	SameKey(a, b string, t Type) string
@@ -151,7 +152,7 @@ func (Standard) Rename(relation dag.Relation, kind dag.Kind, name string) string
 }
 
 // AlterType implements Dialect.
-func (Standard) AlterType(table dag.Relation, column dag.TypedColumn) string {
+func (Standard) AlterType(table dag.Relation, column dag.TypedColumn, _ Type) string {
 	return fmt.Sprintf("alter table %s alter column %s set data type %s", table.SQL(), dag.Quote(column.Name), column.Type)
 }
 

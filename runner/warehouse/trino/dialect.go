@@ -108,6 +108,14 @@ func (dialect) Rename(relation dag.Relation, kind dag.Kind, name string) string 
 	return fmt.Sprintf("alter %s %s rename to %s", warehouse.Keyword(kind), relation.SQL(), relation.Named(name).SQL())
 }
 
+// AlterType knows the changes that Iceberg allows: more bits, or more digits before the point.
+func (d dialect) AlterType(table dag.Relation, column dag.TypedColumn, old warehouse.Type) string {
+	if t := warehouse.ParseType(column.Type); t.Class != old.Class || t.Scale != old.Scale {
+		return ""
+	}
+	return d.Standard.AlterType(table, column, old)
+}
+
 // SameKey adds an equality for the join to hash on, which IS NOT DISTINCT FROM does not give it.
 func (d dialect) SameKey(a, b string, t warehouse.Type) string {
 	same, filler := d.Standard.SameKey(a, b, t), "0"
