@@ -86,8 +86,9 @@ func (b *build) send(ctx context.Context, batch []Step) error {
 	reached := batch[:min(len(results)+1, len(batch))]
 	b.result.Steps = append(b.result.Steps, reached...)
 	for i, step := range batch {
-		// Once the connection is lost, any statement that was sent may have run.
-		if step.publishes && (i < len(results) || warehouse.CauseOf(err) == warehouse.Disconnected) {
+		// Once the connection is lost, any statement that was sent may have run. Only a transaction's go together.
+		sent := i == len(results) || b.traits.Transactions
+		if step.publishes && (i < len(results) || sent && warehouse.CauseOf(err) == warehouse.Disconnected) {
 			b.result.Published = true
 		}
 	}

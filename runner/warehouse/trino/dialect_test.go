@@ -57,3 +57,20 @@ func TestSameKeyIsAHashJoin(t *testing.T) {
 	}
 	expect(t, c, "select "+dialect{}.MD5("'é'"), "66ddcd97cfdeabb2f6fb8a999b4bc76f")
 }
+
+func TestHashGoesByValue(t *testing.T) {
+	c := connect(t, open(t, address(t)), warehouse.Options{})
+	for typeName, values := range map[string][3]string{ // Two spellings of one value, and another value.
+		"timestamp with time zone": {"timestamp '2024-01-01 01:00:00 +01:00'", "timestamp '2024-01-01 00:00:00.000000 UTC'", "timestamp '2024-01-01 01:00:00 UTC'"},
+		"timestamp":                {"timestamp '2024-01-01 00:00:00'", "timestamp '2024-01-01 00:00:00.000'", "timestamp '2024-01-01 00:00:00.000001'"},
+		"varchar":                  {"''", "cast('' as varchar)", "cast(null as varchar)"},
+		"varbinary":                {"x'61'", "to_utf8('a')", "cast(null as varbinary)"},
+		"array":                    {"array[row(1, x'61')]", "array[row(1, to_utf8('a'))]", "array[row(1, x'62')]"},
+		"map":                      {"map(array[1, 2], array[3, 4])", "map(array[2, 1], array[4, 3])", "map(array[1, 2], array[3, 5])"},
+	} {
+		hash := func(i int) string {
+			return dialect{}.Hash([]warehouse.Value{{SQL: values[i], Type: warehouse.ParseType(typeName)}}, true)
+		}
+		expect(t, c, fmt.Sprintf("select %s = %s, %[1]s = %[3]s", hash(0), hash(1), hash(2)), "true,false")
+	}
+}
