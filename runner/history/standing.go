@@ -1,0 +1,31 @@
+package history
+
+import "context"
+
+// Failing is the failed run that still needs attention, or nil. That is the last run to reach a verdict,
+// if it failed, or else the last of one of the schedules, if later runs have not made up for it: a frequent
+// schedule's successes do not hide last night's failure.
+func (s *Store) Failing(ctx context.Context, schedules []string) (*Run, error) {
+	const verdict = "status in ('success', 'failed', 'interrupted')"
+	last, err := first(collect(ctx, s, s.scanRun, selectRuns+"where +"+verdict+" order by id desc limit 1"))
+	if last == nil || last.Status != Success {
+		return last, err
+	}
+	return first(collect(ctx, s, s.scanRun, selectRuns+`where id in (
+  select (select id from runs where schedule = name.value and +`+verdict+` order by id desc limit 1) from json_each(?) name)
+and +status <> 'success' and exists (
+  select 1 from attempts undone where undone.run_id = id and undone.window_start = 0 and not exists (
+    select 1 from attempts where node_id = undone.node_id and window_start = 0 and run_id >= undone.run_id
+      and status in ('success', 'warned', 'no-op')`+building+`))
+order by id desc limit 1`, list(schedules)))
+}
+
+// Retries lists the runs that retried this one, oldest first.
+func (s *Store) Retries(ctx context.Context, id int64) ([]Run, error) {
+	return collect(ctx, s, s.scanRun, selectRuns+"where retry_of = ? and retry_of <> 0 order by id", id)
+}
+
+// Backfills lists the last limit backfills, resumed ones included, newest first.
+func (s *Store) Backfills(ctx context.Context, limit int) ([]Run, error) {
+	return collect(ctx, s, s.scanRun, selectRuns+"where command = 'backfill' order by id desc limit ?", limit)
+}

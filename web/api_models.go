@@ -1,0 +1,104 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/runner/history"
+)
+
+type nodeJSON struct {
+	ID         string         `json:"id"`
+	Name       string         `json:"name"`
+	Kind       dag.Kind       `json:"kind"`
+	File       string         `json:"file,omitempty"`
+	Relation   string         `json:"relation,omitempty"`
+	Tags       []string       `json:"tags,omitempty"`
+	Protected  bool           `json:"protected"`
+	Parents    []string       `json:"parents"`
+	Children   []string       `json:"children"`
+	LastStatus history.Status `json:"last_status,omitempty"`
+}
+
+func describeNode(m *dag.Model, last history.Status) nodeJSON {
+	return nodeJSON{m.ID, m.Label(), m.Kind, m.Pos.File, m.Target.String(), m.Tags, m.Protected(), ids(m.Parents), ids(m.Children), last}
+}
+
+func (s *server) getModels(w http.ResponseWriter, r *http.Request, p pipeline) error {
+	loaded, err := s.scheduler.Loaded(r.Context(), p.Name)
+	if loaded == nil {
+		return err
+	}
+	last, err := lastMarks(r.Context(), p, loaded.Graph.Models)
+	if err != nil {
+		return err
+	}
+	nodes := []nodeJSON{}
+	for _, m := range loaded.Graph.Models {
+		nodes = append(nodes, describeNode(m, last[m.ID].Status))
+	}
+	return writeJSON(w, http.StatusOK, nodes)
+}
+
+func (s *server) getModel(w http.ResponseWriter, r *http.Request, m model) error {
+	page, err := readModel(r.Context(), m)
+	if err != nil {
+		return err
+	}
+	type columnJSON struct {
+		Name        string `json:"name"`
+		Type        string `json:"type,omitempty"`
+		Description string `json:"description,omitempty"`
+	}
+	type outcomeJSON struct {
+		Run int64 `json:"run"`
+		history.Attempt
+	}
+	answer := struct {
+		nodeJSON
+		Description string        `json:"description,omitempty"`
+		Columns     []columnJSON  `json:"columns"`
+		Source      string        `json:"source,omitempty"`
+		CompiledSQL string        `json:"compiled_sql,omitempty"`
+		History     []outcomeJSON `json:"history"`
+		LastVerify  *outcomeJSON  `json:"last_verify"`
+	}{describeNode(m.Model, page.Marks[m.ID].Status), m.redact(m.Description), []columnJSON{}, m.redact(m.Source), page.Compiled, []outcomeJSON{}, nil}
+	for _, column := range m.Columns {
+		answer.Columns = append(answer.Columns, columnJSON{column.Name, column.Type, m.redact(column.Description)})
+	}
+	for _, a := range page.History {
+		answer.History = append(answer.History, outcomeJSON{a.RunID, a})
+	}
+	if page.Verified != nil {
+		answer.LastVerify = &outcomeJSON{page.Verified.RunID, *page.Verified}
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+func (s *server) getCoverage(w http.ResponseWriter, r *http.Request, m model) error {
+	if !m.hasCalendar() {
+		return refuse(http.StatusNotFound, "%s is built neither by time window nor as a daily snapshot", m.Label())
+	}
+	c, err := s.coverageOf(r.Context(), m)
+	if err != nil {
+		return err
+	}
+	type spanJSON struct {
+		Start time.Time `json:"start"`
+		End   time.Time `json:"end"`
+	}
+	spans := func(windows []dag.Window) []spanJSON {
+		all := []spanJSON{}
+		for _, window := range windows {
+			all = append(all, spanJSON(window))
+		}
+		return all
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Period   dag.Period `json:"period"`
+		Fillable bool       `json:"fillable"`
+		Built    []spanJSON `json:"built"`
+		Gaps     []spanJSON `json:"gaps"`
+	}{c.Period, c.Fillable, spans(c.Built), spans(c.Gaps)})
+}

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"orchestrator/dag"
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+const (
+	backfillsShown = 10
+	spansShown     = 50
+)
+
+type backfillView struct {
+	pipeline
+	Order backfillOrder
+	// Preview and Request are set once the form has been sent and makes sense; Problem says why it does not.
+	Preview *runner.Preview
+	Request runner.Request
+	Problem string
+	// Windowless says that no model could be backfilled.
+	Windowless bool
+	Earlier    []history.Run
+}
+
+func backfillForm(r *http.Request) backfillOrder {
+	return backfillOrder{
+		From: r.FormValue("from"), To: r.FormValue("to"), Select: formTerms(r, "select"), Exclude: formTerms(r, "exclude"),
+		Redo: runner.Redo(r.FormValue("redo")),
+	}
+}
+
+func (s *server) showBackfill(w http.ResponseWriter, r *http.Request, p pipeline) (err error) {
+	v := backfillView{pipeline: p, Order: backfillForm(r)}
+	if v.Earlier, err = p.Store.Backfills(r.Context(), backfillsShown); err != nil {
+		return err
+	}
+	if r.Form.Has("from") || r.Form.Has("to") {
+		if v.Request, err = v.Order.request(p.Zone); err == nil {
+			v.Preview = new(runner.Preview)
+			*v.Preview, err = s.preview(r.Context(), p, v.Request)
+		}
+	} else {
+		today := dag.Day.Containing(p.now.In(p.Zone)).Start
+		v.Order.From, v.Order.To = p.bound(dag.Day.Containing(p.now.In(p.Zone).AddDate(0, 0, -7)).Start), p.bound(today)
+		var loaded *load.Pipeline
+		loaded, err = s.scheduler.Loaded(r.Context(), p.Name)
+		v.Windowless = err == nil && !slices.ContainsFunc(loaded.Graph.Models, func(m *dag.Model) bool {
+			return m.Kind == dag.Incremental && m.Config.EventTime != ""
+		})
+	}
+	status := http.StatusOK
+	if err != nil {
+		v.Preview, v.Problem, status = nil, err.Error(), statusOf(err)
+	}
+	return s.render(w, r, status, frame{Title: "Backfill " + p.Name}, backfillPage(v))
+}
+
+func (s *server) submitBackfill(w http.ResponseWriter, r *http.Request, p pipeline) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	request, err := backfillForm(r).request(p.Zone)
+	if err != nil {
+		return err
+	}
+	return s.start(w, r, p, request)
+}
+
+func (v backfillView) windowCount() (n int) {
+	for _, m := range v.Preview.Models {
+		n += len(m.Windows)
+	}
+	return n
+}
+
+// stretch is windows that follow one another.
+type stretch struct {
+	dag.Window
+	Count int
+}
+
+func stretches(windows []dag.Window) (all []stretch) {
+	for _, w := range windows {
+		if last := len(all) - 1; last >= 0 && all[last].End.Equal(w.Start) {
+			all[last].End = w.End
+			all[last].Count++
+		} else {
+			all = append(all, stretch{w, 1})
+		}
+	}
+	return all
+}
+
+// detail is what a list says of a run beyond its command: its range and selection.
+func (row runRow) detail() string {
+	request, err := runner.RequestOf(row.Run)
+	if err != nil {
+		return ""
+	}
+	text := terms(request.Select).String()
+	if !request.From.IsZero() {
+		text = row.window(dag.Window{Start: request.From, End: request.To}) + " " + text
+	}
+	if request.FullRefresh {
+		text = "full refresh " + text
+	}
+	return text
+}

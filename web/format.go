@@ -1,0 +1,172 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"orchestrator/dag"
+	"orchestrator/runner/history"
+)
+
+// clock shows times as one pipeline's people read them.
+type clock struct {
+	now  time.Time
+	zone *time.Location
+}
+
+// full is a time with its zone, and its year unless that is this one.
+func (c clock) full(t time.Time) string {
+	if t = t.In(c.zone); t.Year() != c.now.In(c.zone).Year() {
+		return t.Format("2 Jan 2006, 15:04:05 MST")
+	}
+	return t.Format("2 Jan, 15:04:05 MST")
+}
+
+// relative is how long ago or ahead t is, in one unit.
+func (c clock) relative(t time.Time) string {
+	var text string
+	switch d := c.now.Sub(t).Abs(); {
+	case d < time.Second:
+		return "just now"
+	case d < time.Minute:
+		text = fmt.Sprintf("%d s", d/time.Second)
+	case d < 2*time.Hour:
+		text = fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		text = fmt.Sprintf("%d h", d/time.Hour)
+	default:
+		text = fmt.Sprintf("%d days", d/(24*time.Hour))
+	}
+	if t.After(c.now) {
+		return "in " + text
+	}
+	return text + " ago"
+}
+
+// elapsed is how long something took, or has taken so far.
+func (c clock) elapsed(start, end time.Time) time.Duration {
+	if start.IsZero() {
+		return 0
+	}
+	return max(cmp.Or(end, c.now).Sub(start), 0)
+}
+
+// ran is how long a run took, or has taken so far.
+func (c clock) ran(run history.Run) time.Duration { return c.elapsed(run.StartedAt, run.FinishedAt) }
+
+// took is the same for an attempt. One whose process died has no end, and so no length.
+func (c clock) took(a history.Attempt) time.Duration {
+	if a.Status.Finished() && a.FinishedAt.IsZero() {
+		return 0
+	}
+	return c.elapsed(a.StartedAt, a.FinishedAt)
+}
+
+// bound is the edge of a window, as it can be typed back in.
+func (c clock) bound(t time.Time) string {
+	t = t.In(c.zone)
+	if dag.Day.Containing(t).Start.Equal(t) {
+		return t.Format(time.DateOnly)
+	}
+	if hour := t.Hour(); t.Add(time.Hour).Hour() == hour || t.Add(-time.Hour).Hour() == hour { // The clocks went back.
+		return t.Format("2006-01-02 15:04 -07:00")
+	}
+	return t.Format("2006-01-02 15:04")
+}
+
+func (c clock) window(w dag.Window) string { return c.bound(w.Start) + " → " + c.bound(w.End) }
+
+// duration is empty for zero.
+func duration(d time.Duration) string {
+	switch {
+	case d <= 0:
+		return ""
+	case d < time.Millisecond:
+		return "<1 ms"
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Truncate(100*time.Millisecond).Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
+	}
+	return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
+}
+
+// number groups thousands. It is empty for a negative, which stands for no count.
+func number[N int | int64](n N) string {
+	if n < 0 {
+		return ""
+	}
+	text := strconv.FormatInt(int64(n), 10)
+	for at := len(text) - 3; at > 0; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+func count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return number(n) + " " + noun + "s"
+}
+
+func percent(part, whole float64) string {
+	return strconv.FormatFloat(100*part/max(whole, 1), 'f', 2, 64) + "%"
+}
+
+// shorten cuts text to at most width characters.
+func shorten(text string, width int) string {
+	if utf8.RuneCountInString(text) <= width {
+		return text
+	}
+	return string([]rune(text)[:width-1]) + "…"
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return shorten(line, 300)
+}
+
+// words turns a name such as daily_snapshot into prose.
+func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+func capital[S ~string](word S) string {
+	first, size := utf8.DecodeRuneInString(string(word))
+	if size == 0 {
+		return ""
+	}
+	return strings.ToUpper(string(first)) + string(word[size:])
+}
+
+func pipelinePath(name string) string { return "/pipelines/" + url.PathEscape(name) }
+
+func runPath(pipeline string, id int64) string {
+	return pipelinePath(pipeline) + "/runs/" + strconv.FormatInt(id, 10)
+}
+
+func modelPath(pipeline, id string) string {
+	return pipelinePath(pipeline) + "/models/" + url.PathEscape(id)
+}
+
+// nodePath is a run's page with one node opened.
+func nodePath(pipeline string, run int64, id string) string {
+	return with(runPath(pipeline, run), "node", id) + "#node"
+}
+
+// with adds a query of names and values to path, leaving out the empty values.
+func with(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Add(pairs[i], pairs[i+1])
+		}
+	}
+	return (&url.URL{Opaque: path, RawQuery: query.Encode()}).String()
+}

@@ -1,0 +1,82 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+// readForm reads a form in full, so that one cut short never starts a run without its selection.
+func readForm(r *http.Request) error {
+	err := r.ParseForm()
+	if err != nil && statusOf(err) == http.StatusInternalServerError {
+		return refuse(http.StatusBadRequest, "read the form: %w", err)
+	}
+	return err
+}
+
+func formTerms(r *http.Request, field string) terms { return strings.Fields(r.FormValue(field)) }
+
+func (s *server) submitRun(w http.ResponseWriter, r *http.Request, p pipeline) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	order := runOrder{
+		Command: runner.Command(r.FormValue("command")), Select: formTerms(r, "select"), Exclude: formTerms(r, "exclude"),
+		FullRefresh: r.FormValue("full_refresh") != "",
+	}
+	request, err := order.request()
+	if err == nil {
+		err = s.start(w, r, p, request)
+	}
+	if err != nil && statusOf(err) == http.StatusBadRequest {
+		return s.render(w, r, http.StatusBadRequest, frame{Title: "Run " + p.Name}, refusedRunPage(p, order, err.Error()))
+	}
+	return err
+}
+
+func (s *server) submitRetry(w http.ResponseWriter, r *http.Request, p pipeline, run history.Run) error {
+	request, err := retryOf(run)
+	if err != nil {
+		return err
+	}
+	return s.start(w, r, p, request)
+}
+
+// start submits a form's request and leads to its run, but asks first about a full refresh.
+func (s *server) start(w http.ResponseWriter, r *http.Request, p pipeline, request runner.Request) error {
+	if request.FullRefresh && r.FormValue("confirmed") == "" {
+		found, err := s.scopeOf(r.Context(), p, request)
+		if err != nil {
+			return err
+		}
+		return s.render(w, r, http.StatusOK, frame{Title: "Full refresh of " + p.Name}, confirmPage(p, r.URL.EscapedPath(), request, found))
+	}
+	run, err := s.scheduler.Submit(r.Context(), p.Name, request)
+	if err != nil {
+		return err
+	}
+	return redirect(w, r, runPath(p.Name, run.ID))
+}
+
+// submitCancel leads back to the run also if it had finished, as its page then says how.
+func (s *server) submitCancel(w http.ResponseWriter, r *http.Request, p pipeline, run history.Run) error {
+	if _, err := s.scheduler.Cancel(r.Context(), p.Name, run.ID); err != nil {
+		return err
+	}
+	return redirect(w, r, runPath(p.Name, run.ID))
+}
+
+func (s *server) submitSwitch(flip pauseSwitch) pipelineHandler {
+	return func(w http.ResponseWriter, r *http.Request, p pipeline) error {
+		if err := readForm(r); err != nil {
+			return err
+		}
+		if err := flip(r.Context(), p.Name, r.FormValue("schedule")); err != nil {
+			return err
+		}
+		return redirect(w, r, p.path()+"#schedules")
+	}
+}

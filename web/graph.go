@@ -1,0 +1,142 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"orchestrator/dag"
+	"orchestrator/runner/history"
+	"orchestrator/web/layers"
+)
+
+const (
+	// drawnWhole is the most models that are drawn together unasked, and drawnAtMost the most on request.
+	drawnWhole  = 80
+	drawnAtMost = 600
+	// neighbourhood is how many models on each side a focus shows.
+	neighbourhood = 20
+	nameWidth     = 32
+)
+
+// graph is a drawing of some of a pipeline's models.
+type graph struct {
+	layers.Drawing
+	Nodes []graphNode
+	// Focus is the model whose neighbours these are, if they are not all.
+	Focus *dag.Model
+}
+
+type graphNode struct {
+	*dag.Model
+	layers.Box
+	Status history.Status
+	// Note is the line under the name.
+	Note string
+	// HiddenParents and HiddenChildren count the neighbours that are not drawn.
+	HiddenParents, HiddenChildren int
+}
+
+// choose picks the models to draw: all, if they are few or asked for, or else those around the one searched
+// for, the one that failed, or the one with most neighbours.
+func choose(models []*dag.Model, search string, all bool, failed *dag.Model) (focus *dag.Model, shown []*dag.Model) {
+	if search != "" {
+		focus = findModel(models, search)
+		if at := slices.IndexFunc(models, func(m *dag.Model) bool {
+			return strings.Contains(strings.ToLower(m.Label()), strings.ToLower(search))
+		}); focus == nil && at >= 0 {
+			focus = models[at]
+		}
+	}
+	if focus == nil && (len(models) <= drawnWhole || all && len(models) <= drawnAtMost) {
+		return nil, models
+	}
+	if focus = cmp.Or(focus, failed); focus == nil {
+		focus = slices.MaxFunc(models, func(a, b *dag.Model) int { return len(a.Parents) - len(b.Parents) })
+	}
+	shown = slices.Concat([]*dag.Model{focus},
+		nearest(focus, func(m *dag.Model) []*dag.Model { return m.Parents }),
+		nearest(focus, func(m *dag.Model) []*dag.Model { return m.Children }))
+	slices.SortFunc(shown, func(a, b *dag.Model) int { return a.Index - b.Index })
+	return focus, shown
+}
+
+// nearest walks one way from a model, breadth first, for three steps or until it has a neighbourhood.
+func nearest(from *dag.Model, next func(*dag.Model) []*dag.Model) (found []*dag.Model) {
+	frontier := []*dag.Model{from}
+	for range 3 {
+		start := len(found)
+		for _, m := range frontier {
+			for _, neighbour := range next(m) {
+				if len(found) < neighbourhood && notTest(neighbour) && !slices.Contains(found, neighbour) {
+					found = append(found, neighbour)
+				}
+			}
+		}
+		frontier = found[start:]
+	}
+	return found
+}
+
+// drawGraph takes models in graph order.
+func drawGraph(models []*dag.Model, focus *dag.Model, last marks) graph {
+	g := graph{Focus: focus}
+	places := make(map[*dag.Model]int, len(models))
+	for i, m := range models {
+		places[m] = i
+	}
+	boxes := make([]layers.Node, len(models))
+	for i, m := range models {
+		n := graphNode{Model: m, Status: last[m.ID].Status, Note: kind(m)}
+		for _, parent := range m.Parents {
+			if at, drawn := places[parent]; drawn {
+				boxes[i].Parents = append(boxes[i].Parents, at)
+			} else if notTest(parent) {
+				n.HiddenParents++
+			}
+		}
+		failedTests := 0
+		for _, child := range m.Children {
+			if _, drawn := places[child]; !drawn && notTest(child) {
+				n.HiddenChildren++
+			} else if child.IsTest() && last[child.ID].Status == history.Failed {
+				failedTests++
+			}
+		}
+		if failedTests > 0 && n.Status != history.Failed {
+			n.Status, n.Note = history.Failed, count(failedTests, "test")+" failed"
+		}
+		// Names are in a monospaced font, so their width is known here.
+		boxes[i].Width = 46 + max(utf8.RuneCountInString(shorten(m.Label(), nameWidth))*73/10, len(n.Note)*6+14*rank(m.Protected()))
+		g.Nodes = append(g.Nodes, n)
+	}
+	g.Drawing = layers.Draw(boxes)
+	for i, box := range g.Boxes {
+		g.Nodes[i].Box = box
+	}
+	return g
+}
+
+// curve is an edge as an SVG path: level through columns, and an S across each gap.
+func curve(edge layers.Edge) string {
+	var path strings.Builder
+	for i, command := 0, 'M'; i < len(edge.Points); i, command = i+2, 'L' {
+		from, to := edge.Points[i], edge.Points[i+1]
+		middle := (from.X + to.X) / 2
+		fmt.Fprintf(&path, "%c%d %dC%d %d %d %d %d %d", command, from.X, from.Y, middle, from.Y, middle, to.Y, to.X, to.Y)
+	}
+	return path.String()
+}
+
+func (n graphNode) title() string {
+	parts := []string{n.Label(), n.Note}
+	if n.Protected() {
+		parts = append(parts, "protected")
+	}
+	if n.Status != "" {
+		parts = append(parts, string(n.Status))
+	}
+	return strings.Join(parts, ", ")
+}

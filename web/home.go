@@ -1,0 +1,132 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/runner/history"
+)
+
+// barCount is how many runs a pipeline shows as bars.
+const barCount = 24
+
+// state is a pipeline's health in a word.
+type state string
+
+const (
+	failing state = "failing"
+	broken  state = "broken"
+	late    state = "late"
+	paused  state = "paused"
+	healthy state = "healthy"
+	unused  state = "new"
+)
+
+// standing is a pipeline with what its history says of it. A fault in reading that is its Err.
+type standing struct {
+	pipeline
+	// Recent is newest first.
+	Recent  []history.Run
+	Failing *history.Run
+}
+
+func standingOf(ctx context.Context, p pipeline, recent int) standing {
+	st := standing{pipeline: p}
+	if p.Store == nil {
+		return st
+	}
+	var names []string
+	for _, schedule := range p.Schedules {
+		names = append(names, schedule.Name)
+	}
+	var recentErr, failingErr error
+	st.Recent, recentErr = p.Store.Runs(ctx, history.Filter{Limit: recent})
+	st.Failing, failingErr = p.Store.Failing(ctx, names)
+	// The scheduler learns of the command line's runs a little later than history does.
+	succeeded, successErr := p.Store.Runs(ctx, history.Filter{Status: history.Success, Limit: 1})
+	if len(succeeded) > 0 && succeeded[0].FinishedAt.After(st.LastSuccess) {
+		st.LastSuccess = succeeded[0].FinishedAt
+	}
+	st.Err = cmp.Or(p.Err, recentErr, failingErr, successErr)
+	return st
+}
+
+func (st standing) state() state {
+	switch {
+	case st.Err != nil:
+		return broken
+	case st.Failing != nil:
+		return failing
+	case st.Late():
+		return late
+	case st.Paused():
+		return paused
+	case st.LastSuccess.IsZero():
+		return unused
+	}
+	return healthy
+}
+
+// urgency is lowest for what to look at first, and calm for what needs no look.
+func (st standing) urgency() int {
+	if at := slices.Index([]state{failing, broken, late}, st.state()); at >= 0 {
+		return at
+	}
+	return calm
+}
+
+const calm = 3
+
+// active is the newest run that has not finished, or nil.
+func (st standing) active() *history.Run {
+	if at := slices.IndexFunc(st.Recent, unfinished); at >= 0 {
+		return &st.Recent[at]
+	}
+	return nil
+}
+
+func unfinished(run history.Run) bool { return !run.Status.Finished() }
+
+// lateness names the first late schedule, and the tick that it owes.
+func (st standing) lateness() string {
+	for _, schedule := range st.Schedules {
+		if schedule.Late {
+			return fmt.Sprintf("Schedule %s has had no success since its tick of %s.", schedule.Name, st.full(schedule.Due))
+		}
+	}
+	return ""
+}
+
+// mistakes lists a load's errors one by one.
+func mistakes(err error) []string {
+	var all dag.Diagnostics
+	all.Add(dag.Pos{}, err)
+	texts := []string{}
+	for _, one := range all {
+		texts = append(texts, one.Error())
+	}
+	return texts
+}
+
+func (s *server) showHome(w http.ResponseWriter, r *http.Request) error {
+	var all []standing
+	attention, busy := 0, false
+	for _, p := range s.scheduler.Pipelines() {
+		st := standingOf(r.Context(), s.view(p), barCount)
+		all, busy = append(all, st), busy || st.active() != nil
+		if st.urgency() < calm {
+			attention++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b standing) int { return a.urgency() - b.urgency() })
+	f := frame{Title: "Pipelines", Section: "/", Refresh: max(pace(busy), 2*time.Second)}
+	if attention > 0 {
+		f.Title = fmt.Sprintf("(%d) Pipelines", attention)
+	}
+	return s.render(w, r, http.StatusOK, f, homePage(all, all[:attention], s.scheduler.Health()))
+}

@@ -1,0 +1,198 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+const (
+	chartRuns       = 60
+	neighboursShown = 100
+)
+
+// model is a node of a pipeline.
+type model struct {
+	*dag.Model
+	In     pipeline
+	Loaded *load.Pipeline
+}
+
+// redact is for whatever comes from the pipeline's files; what comes from history is redacted already.
+func (m model) redact(text string) string { return m.Loaded.Secrets.Redact(text) }
+
+func (m model) path() string { return modelPath(m.In.Name, m.ID) }
+
+// runnable reports whether a build has anything to do for it.
+func runnable(m *dag.Model) bool {
+	return m.Kind != dag.External && m.Kind != dag.NoOp && m.Kind != dag.Ephemeral && !m.Disabled
+}
+
+// findModel takes an ID or a name, or returns nil.
+func findModel(models []*dag.Model, name string) *dag.Model {
+	for _, matches := range [...]func(*dag.Model) bool{
+		func(m *dag.Model) bool { return m.ID == name },
+		func(m *dag.Model) bool { return m.Label() == name },
+		func(m *dag.Model) bool { return m.Name == name && m.Latest },
+		func(m *dag.Model) bool { return m.Name == name },
+	} {
+		if at := slices.IndexFunc(models, matches); at >= 0 {
+			return models[at]
+		}
+	}
+	return nil
+}
+
+func (s *server) inModel(next func(http.ResponseWriter, *http.Request, model) error) handler {
+	return s.inPipeline(func(w http.ResponseWriter, r *http.Request, p pipeline) error {
+		loaded, err := s.scheduler.Loaded(r.Context(), p.Name)
+		if loaded == nil {
+			return err
+		}
+		m := findModel(loaded.Graph.Models, r.PathValue("model"))
+		if m == nil {
+			return refuse(http.StatusNotFound, "%s has no model %q: it may have been renamed or removed", p.Name, r.PathValue("model"))
+		}
+		return next(w, r, model{m, p, loaded})
+	})
+}
+
+type modelView struct {
+	model
+	// History is newest first.
+	History  []history.Attempt
+	Verified *history.Attempt
+	Marks    marks
+	// Compiled is the SQL that run CompiledIn had, or for zero what it compiles to now.
+	Compiled   string
+	CompiledIn int64
+
+	// Asked says that the page has what only the warehouse knows, or the errors in its place.
+	Asked                   bool
+	Coverage                coverage
+	CoverageErr, CompileErr error
+}
+
+func readModel(ctx context.Context, m model) (modelView, error) {
+	v := modelView{model: m}
+	var errs [4]error
+	v.History, errs[0] = m.In.Store.NodeHistory(ctx, m.ID, chartRuns)
+	v.Verified, errs[1] = m.In.Store.LastVerified(ctx, m.ID)
+	v.Marks, errs[2] = lastMarks(ctx, m.In, slices.Concat([]*dag.Model{m.Model}, some(m.Parents), some(keep(m.Children, notTest)), some(m.tests())))
+	if at := slices.IndexFunc(v.History, func(a history.Attempt) bool { return !a.StartedAt.IsZero() && a.Status.Finished() }); at >= 0 {
+		var last node
+		last, errs[3] = openNode(ctx, m.In, v.History[at].RunID, m.ID, attemptsShown)
+		if v.Compiled = last.Text.SQL; v.Compiled != "" {
+			v.CompiledIn = last.RunID
+		}
+	}
+	return v, cmp.Or(errs[:]...)
+}
+
+func some(models []*dag.Model) []*dag.Model { return models[:min(len(models), neighboursShown)] }
+
+func (m model) tests() []*dag.Model { return keep(m.Children, (*dag.Model).IsTest) }
+
+// showModel touches the warehouse, which may be slow or busy, only if asked: the page's script does so at once.
+func (s *server) showModel(w http.ResponseWriter, r *http.Request, m model) error {
+	v, err := readModel(r.Context(), m)
+	if err != nil {
+		return err
+	}
+	if v.Asked = r.FormValue("warehouse") != ""; v.Asked {
+		if m.hasCalendar() {
+			v.Coverage, v.CoverageErr = s.coverageOf(r.Context(), m)
+		}
+		if v.Compiled == "" && m.compiles() {
+			v.Compiled, v.CompileErr = s.compile(r.Context(), m)
+		}
+	}
+	return s.render(w, r, http.StatusOK, frame{Title: m.Label() + " in " + m.In.Name}, modelPage(v))
+}
+
+func (m model) verifiable() bool {
+	return m.Kind == dag.Incremental || m.Kind == dag.Aggregate || m.Kind == dag.Snapshot
+}
+
+func (m model) compiles() bool { return runnable(m.Model) && (m.Query != nil || m.Script != nil) }
+
+func (s *server) compile(ctx context.Context, m model) (string, error) {
+	run, err := runner.Request{Command: runner.Build, Select: []string{m.Label()}, Indirect: dag.NoTests}.NewRun(m.In.now)
+	if err != nil {
+		return "", err
+	}
+	all, err := askWarehouse(ctx, m.Loaded, func(ctx context.Context) ([]runner.Compiled, error) {
+		return s.scheduler.Runner().Compile(ctx, runner.Job{Pipeline: m.Loaded, Store: m.In.Store, Run: run})
+	})
+	for _, compiled := range all {
+		if compiled.Model == m.Model {
+			return compiled.Query, compiled.Err
+		}
+	}
+	return "", err
+}
+
+// bar is one run in a chart. Label says its value in words.
+type bar struct {
+	Value  float64
+	Label  string
+	Status history.Status
+	Link   string
+}
+
+func tallest(bars []bar) bar {
+	return slices.MaxFunc(bars, func(a, b bar) int { return cmp.Compare(a.Value, b.Value) })
+}
+
+// runBars charts durations, oldest first.
+func runBars(st standing) (bars []bar) {
+	for _, run := range slices.Backward(st.Recent) {
+		took := st.ran(run)
+		label := "#" + number(run.ID) + " " + string(run.Status) + ", " + st.full(run.QueuedAt)
+		if took > 0 {
+			label += ", " + duration(took)
+		}
+		bars = append(bars, bar{float64(took), label, run.Status, runPath(st.Name, run.ID)})
+	}
+	return bars
+}
+
+// chart is one measure of a model over its runs. First and Last are when the ends ran.
+type chart struct {
+	Title       string
+	Bars        []bar
+	Top         string
+	First, Last time.Time
+}
+
+func (v modelView) charts() (charts []chart) {
+	ran := keep(v.History, func(a history.Attempt) bool { return !a.StartedAt.IsZero() })
+	add := func(title string, measure func(history.Attempt) int64, show func(int64) string) {
+		c := chart{Title: title}
+		for _, a := range slices.Backward(ran) {
+			if value := measure(a); value >= 0 {
+				label := "#" + number(a.RunID) + " " + string(a.Status) + ", " + v.In.full(a.StartedAt) + ", " + show(value)
+				c.Bars = append(c.Bars, bar{float64(value), label, a.Status, nodePath(v.In.Name, a.RunID, a.NodeID)})
+				c.First, c.Last = cmp.Or(c.First, a.StartedAt), a.StartedAt
+			}
+		}
+		if len(c.Bars) > 0 {
+			c.Top = show(int64(tallest(c.Bars).Value))
+			charts = append(charts, c)
+		}
+	}
+	add("Duration", func(a history.Attempt) int64 { return int64(v.In.took(a)) }, func(n int64) string { return duration(time.Duration(n)) })
+	title := "Rows written"
+	if v.IsTest() {
+		title = "Rows that failed"
+	}
+	add(title, func(a history.Attempt) int64 { return a.Rows }, func(n int64) string { return count(n, "row") })
+	return charts
+}

@@ -1,0 +1,122 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"orchestrator/runner/history"
+	"orchestrator/runner/scheduler"
+)
+
+// handler has written nothing if it returns an error.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// refusal is an error that knows its HTTP status.
+type refusal struct {
+	status int
+	error
+}
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{status, fmt.Errorf(format, args...)}
+}
+
+func statusOf(err error) int {
+	if r, ok := errors.AsType[refusal](err); ok {
+		return r.status
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return http.StatusRequestEntityTooLarge
+	}
+	switch {
+	case errors.Is(err, scheduler.ErrNoPipeline), errors.Is(err, scheduler.ErrNoSchedule), errors.Is(err, history.ErrNoRun):
+		return http.StatusNotFound
+	case errors.Is(err, scheduler.ErrRefused):
+		return http.StatusBadRequest
+	case errors.Is(err, scheduler.ErrBroken):
+		return http.StatusConflict
+	case errors.Is(err, scheduler.ErrQueueFull):
+		return http.StatusTooManyRequests
+	case errors.Is(err, scheduler.ErrStopping):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusInternalServerError
+}
+
+// handle answers h's error as JSON or as a page, whichever the route gives.
+func (s *server) handle(h handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := h(w, r)
+		if err == nil || r.Context().Err() != nil {
+			return
+		}
+		status := statusOf(err)
+		if status == http.StatusInternalServerError {
+			s.log.Error("answer a request", "path", r.URL.Path, "error", err)
+		}
+		// Neither can fail on a plain string.
+		if wantsJSON(r) {
+			_ = writeJSON(w, status, map[string]string{"error": err.Error()})
+		} else {
+			_ = s.render(w, r, status, frame{Title: http.StatusText(status)}, errorPage(status, err.Error()))
+		}
+	})
+}
+
+func wantsJSON(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, "/api/") || r.URL.Path == "/healthz" || r.URL.Path == "/metrics"
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	body, err := json.Marshal(value)
+	if err == nil {
+		send(w, status, "application/json", append(body, '\n'))
+	}
+	return err
+}
+
+// frame is what a page tells the layout around it.
+type frame struct {
+	Title string
+	// Section is the path of the navigation's current entry.
+	Section string
+	// Refresh is how often the script fetches the page again; zero is never.
+	Refresh time.Duration
+	// Bare leaves the navigation out.
+	Bare bool
+}
+
+// pace is the Refresh of a page that shows work under way, or none.
+func pace(busy bool) time.Duration {
+	if busy {
+		return 700 * time.Millisecond
+	}
+	return 5 * time.Second
+}
+
+func (s *server) render(w http.ResponseWriter, r *http.Request, status int, f frame, content templ.Component) error {
+	var body bytes.Buffer
+	err := layout(f, s.assets, s.token != "", content).Render(r.Context(), &body)
+	if err == nil {
+		send(w, status, "text/html; charset=utf-8", body.Bytes())
+	}
+	return err
+}
+
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // It fails only if the client has gone.
+}
+
+func redirect(w http.ResponseWriter, r *http.Request, path string) error {
+	http.Redirect(w, r, path, http.StatusSeeOther)
+	return nil
+}

@@ -1,0 +1,171 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/runner/history"
+	"orchestrator/runner/scheduler"
+)
+
+const (
+	runsPerPage = 50
+	maxPerPage  = 1000
+)
+
+func runStatuses() []history.Status {
+	return []history.Status{history.Failed, history.Success, history.Running, history.Queued, history.Cancelled, history.Interrupted, history.Skipped}
+}
+
+func triggers() []history.Trigger {
+	return []history.Trigger{history.Schedule, history.Manual, history.Backfill, history.Retry}
+}
+
+type runRow struct {
+	history.Run
+	clock
+}
+
+// runList is a page of runs. Older is the address of the next page, if there is one.
+type runList struct {
+	Rows  []runRow
+	Older string
+}
+
+// listRuns merges the histories of all pipelines, or reads only one. As each numbers its own runs, the
+// place in the list is one "before" for each pipeline that has been shown: ID.NAME, or a bare ID for all.
+func (s *server) listRuns(r *http.Request, only string) (page runList, err error) {
+	query, pipelines := r.URL.Query(), s.scheduler.Pipelines()
+	if only != "" {
+		p, err := s.scheduler.Pipeline(only)
+		if err != nil {
+			return page, err
+		}
+		pipelines = []scheduler.Pipeline{p}
+	}
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(runsPerPage)))
+	if err != nil || limit < 1 || limit > maxPerPage {
+		return page, refuse(http.StatusBadRequest, "limit: %q is not a number from 1 to %d", query.Get("limit"), maxPerPage)
+	}
+	before := map[string]int64{}
+	for _, place := range query["before"] {
+		id, name, _ := strings.Cut(place, ".")
+		if before[name], err = strconv.ParseInt(id, 10, 64); err != nil {
+			return page, refuse(http.StatusBadRequest, "before: %q is not the number of a run", place)
+		}
+	}
+	var lists [][]runRow
+	for _, p := range pipelines {
+		rows, err := readRuns(r, s.view(p), history.Filter{Before: cmp.Or(before[p.Name], before[""]), Limit: limit + 1})
+		if err != nil {
+			return page, err
+		}
+		if len(rows) > 0 {
+			lists = append(lists, rows)
+		}
+	}
+	for len(lists) > 0 && len(page.Rows) < limit {
+		newest := 0
+		for i, rows := range lists {
+			if rows[0].QueuedAt.After(lists[newest][0].QueuedAt) {
+				newest = i
+			}
+		}
+		row := lists[newest][0]
+		page.Rows, before[row.Pipeline] = append(page.Rows, row), row.ID
+		if lists[newest] = lists[newest][1:]; len(lists[newest]) == 0 {
+			lists = slices.Delete(lists, newest, newest+1)
+		}
+	}
+	if len(lists) > 0 {
+		page.Older = r.URL.EscapedPath() + "?" + placed(query, before, only).Encode()
+	}
+	return page, nil
+}
+
+func readRuns(r *http.Request, p pipeline, filter history.Filter) (rows []runRow, err error) {
+	filter.Status, filter.Trigger = history.Status(r.FormValue("status")), history.Trigger(r.FormValue("trigger"))
+	var sinceErr, untilErr error
+	filter.Since, sinceErr = readTime("since", r.FormValue("since"), p.Zone)
+	filter.Until, untilErr = readTime("until", r.FormValue("until"), p.Zone)
+	err = cmp.Or(oneOf("status", filter.Status, runStatuses()...), oneOf("trigger", filter.Trigger, triggers()...), sinceErr, untilErr)
+	if err != nil || p.Store == nil {
+		return nil, err
+	}
+	runs, err := p.Store.Runs(r.Context(), filter)
+	return p.rows(runs), err
+}
+
+func (p pipeline) rows(runs []history.Run) (rows []runRow) {
+	for _, run := range runs {
+		rows = append(rows, runRow{run, p.clock})
+	}
+	return rows
+}
+
+func placed(query url.Values, before map[string]int64, only string) url.Values {
+	if only != "" {
+		before = map[string]int64{"": before[only]}
+	}
+	query.Del("before")
+	for name, id := range before {
+		place := strconv.FormatInt(id, 10)
+		if name != "" {
+			place += "." + name
+		}
+		query.Add("before", place)
+	}
+	slices.Sort(query["before"])
+	return query
+}
+
+func (s *server) showRuns(w http.ResponseWriter, r *http.Request) error {
+	page, err := s.listRuns(r, r.FormValue("pipeline"))
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, p := range s.scheduler.Pipelines() {
+		names = append(names, p.Name)
+	}
+	busy := slices.ContainsFunc(page.Rows, func(row runRow) bool { return unfinished(row.Run) })
+	return s.render(w, r, http.StatusOK, frame{Title: "Runs", Section: "/runs", Refresh: pace(busy)}, runsPage(page, names, r.URL.Query()))
+}
+
+// filtered is the first page of the runs that query's filters let through.
+func filtered(query url.Values) string {
+	var pairs []string
+	for _, name := range [...]string{"pipeline", "status", "trigger", "since", "until"} {
+		pairs = append(pairs, name, query.Get(name))
+	}
+	return with("/runs", pairs...)
+}
+
+// origin says in a few words what started a run.
+func origin(run history.Run) string {
+	switch {
+	case run.RetryOf != 0:
+		return "Retry of #" + strconv.FormatInt(run.RetryOf, 10)
+	case run.Schedule != "" && run.Schedule != "default":
+		return "Schedule " + run.Schedule
+	}
+	return capital(run.Trigger)
+}
+
+// summary says how a run's nodes ended.
+func summary(c history.Counts) string {
+	var parts []string
+	for _, part := range [...]struct {
+		n    int
+		word string
+	}{{c.Error, " failed"}, {c.Skip, " skipped"}, {c.Warn, " warned"}, {c.Pass + c.NoOp, " passed"}} {
+		if part.n > 0 {
+			parts = append(parts, number(part.n)+part.word)
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,144 @@
+// Every page works without this script. It adds live updates, copying, and the graph's pan, zoom and search.
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// morph makes node look like fresh while keeping what the reader did: focus, scrolling, typing, open details.
+function morph(node, fresh) {
+  if (node.nodeName !== fresh.nodeName || node.id !== fresh.id) return node.replaceWith(fresh);
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    if (node.data !== fresh.data) node.data = fresh.data;
+    return;
+  }
+  if (node.isEqualNode(fresh)) return;
+  const readers = (name) => name === "open" || name === "style" || name.startsWith("data-ui");
+  for (const { name } of [...node.attributes]) {
+    if (!readers(name) && !fresh.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (!readers(name) && node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  const wanted = [...fresh.childNodes];
+  const ids = new Set(wanted.map((child) => child.id));
+  for (const child of [...node.children]) if (child.id && !ids.has(child.id)) child.remove();
+  const had = new Set([...node.children].map((child) => child.id));
+  wanted.forEach((child, i) => {
+    const old = node.childNodes[i];
+    if (!old || (child.id && !had.has(child.id))) node.insertBefore(child, old ?? null);
+    else morph(old, child);
+  });
+  while (node.childNodes.length > wanted.length) node.lastChild.remove();
+}
+
+async function fetchPage(address) {
+  const response = await fetch(address);
+  if (response.redirected) location.reload(); // The sign-in has run out.
+  if (!response.ok) throw new Error(response.statusText);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// refresh polls for as long as the page asks, and more slowly when answers are slow.
+async function refresh() {
+  const main = document.querySelector("main");
+  for (let spent = 0; main.dataset.refresh; ) {
+    await new Promise((wake) => setTimeout(wake, Math.max(main.dataset.refresh, 5 * spent)));
+    await new Promise(requestAnimationFrame); // A hidden tab waits here.
+    const start = performance.now();
+    const page = await fetchPage(location.href).catch(() => null);
+    document.getElementById("offline").hidden = page !== null;
+    if (page && getSelection().isCollapsed) {
+      document.title = page.title;
+      morph(main, page.querySelector("main"));
+    }
+    spent = Math.min(performance.now() - start, 5000);
+  }
+}
+
+// A part that needs the warehouse arrives after the page, which links to a version that has it.
+async function loadParts() {
+  const links = all("[data-part] a[data-load]");
+  if (!links.length) return;
+  links.forEach((link) => (link.textContent = "Reading the warehouse…"));
+  const page = await fetchPage(links[0].href).catch(() => null);
+  for (const link of links) {
+    const part = link.closest("[data-part]");
+    if (page) part.replaceWith(page.getElementById(part.id));
+    else link.textContent = "That did not load. Try again";
+  }
+}
+
+function graph(view) {
+  const picture = view.querySelector("svg");
+  const size = () => picture.viewBox.baseVal;
+  const scale = () => picture.getBoundingClientRect().width / size().width;
+  const setScale = (to) => (picture.style.width = Math.min(2, Math.max(0.05, to)) * size().width + "px");
+  const fit = () => Math.min(1, view.clientWidth / size().width, view.clientHeight / size().height);
+  function zoom(factor, x = view.clientWidth / 2, y = view.clientHeight / 2) {
+    const before = scale();
+    const [left, top] = [view.scrollLeft + x, view.scrollTop + y];
+    setScale(before * factor);
+    view.scrollTo((left * scale()) / before - x, (top * scale()) / before - y);
+  }
+  function centre(node) {
+    const [box, frame] = [node.getBoundingClientRect(), view.getBoundingClientRect()];
+    view.scrollBy(box.x + box.width / 2 - frame.x - frame.width / 2, box.y + box.height / 2 - frame.y - frame.height / 2);
+  }
+  setScale(Math.max(fit(), 0.75));
+  const start = view.querySelector(".node.focus") ?? view.querySelector(".node.failed");
+  if (start) centre(start);
+
+  const section = view.closest("section");
+  const steps = { "+": () => zoom(1.25), "-": () => zoom(0.8), 0: () => setScale(fit()) };
+  section.addEventListener("click", (event) => steps[event.target.dataset.zoom]?.());
+  view.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || steps[event.key === "=" ? "+" : event.key]?.());
+  view.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const frame = view.getBoundingClientRect();
+    zoom(Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 100), event.clientX - frame.x, event.clientY - frame.y);
+  }, { passive: false });
+
+  let dragged = 0;
+  view.addEventListener("pointerdown", () => (dragged = 0));
+  view.addEventListener("dragstart", (event) => event.preventDefault());
+  view.addEventListener("click", (event) => event.detail && dragged > 5 && event.preventDefault());
+  picture.addEventListener("pointermove", (event) => {
+    if (event.pointerType !== "mouse" || event.buttons !== 1) return;
+    dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
+    view.scrollBy(-event.movementX, -event.movementY);
+  });
+
+  for (const type of ["pointerover", "focusin"]) {
+    view.addEventListener(type, (event) => {
+      const node = event.target.closest(".node")?.dataset.node;
+      for (const edge of all(".edge", view)) edge.toggleAttribute("data-ui-lit", edge.dataset.from === node || edge.dataset.to === node);
+    });
+  }
+  section.querySelector("input[name=focus]").addEventListener("input", (event) => {
+    const text = event.target.value.trim().toLowerCase();
+    for (const node of all(".node", view)) node.toggleAttribute("data-ui-dim", !node.dataset.name.toLowerCase().includes(text));
+    const match = text && view.querySelector(".node:not([data-ui-dim])");
+    if (match) centre(match);
+  });
+}
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const text = target.previousElementSibling;
+  getSelection().selectAllChildren(text); // Without HTTPS there is no clipboard, and this is all.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(text.textContent);
+  target.textContent = "Copied";
+});
+
+document.addEventListener("keydown", (event) => {
+  const search = document.querySelector("input[type=search]");
+  if (event.key !== "/" || !search || event.target.matches("input, select")) return;
+  event.preventDefault();
+  search.focus();
+});
+
+document.documentElement.classList.add("js");
+all(".graph").forEach(graph);
+loadParts();
+refresh();
