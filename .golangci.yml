@@ -1,0 +1,81 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - intrange
+    - misspell
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - usetesting
+  settings:
+    errcheck:
+      # Output to a terminal or a response has no one to report its own failure to.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports run one way: cmd -> web, scheduler -> runner -> materialize -> warehouse -> dag.
+    depguard:
+      rules:
+        model:
+          files: ["**/dag/*.go", "**/dag/sqltext/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, orchestrator/dag/sqltext]
+        jinja:
+          files: ["**/dag/jinja/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        dag:
+          files: ["**/dag/**", "!$test"]
+          deny:
+            - {pkg: orchestrator/runner, desc: folders become a graph without a warehouse}
+            - {pkg: orchestrator/web, desc: imports run one way}
+        front-ends:
+          files: ["**/dag/dataform/**", "!$test"]
+          deny:
+            - {pkg: orchestrator/dag/dbt, desc: the front ends meet only in dag.Model}
+        warehouse:
+          files: ["**/runner/warehouse/**", "**/runner/history/**", "**/runner/seed/**", "!$test"]
+          deny:
+            - {pkg: orchestrator/runner$, desc: imports run one way}
+            - {pkg: orchestrator/runner/materialize, desc: a driver knows nothing of model kinds}
+            - {pkg: orchestrator/runner/scheduler, desc: imports run one way}
+            - {pkg: orchestrator/dag/load, desc: a driver knows nothing of folders}
+        materialize:
+          files: ["**/runner/materialize/**", "!$test"]
+          deny:
+            - {pkg: orchestrator/runner$, desc: imports run one way}
+            - {pkg: orchestrator/runner/history, desc: no table depends on the history}
+            - {pkg: orchestrator/runner/warehouse/duckdb, desc: a kind is written once for all engines}
+            - {pkg: orchestrator/runner/warehouse/postgres, desc: a kind is written once for all engines}
+            - {pkg: orchestrator/runner/warehouse/trino, desc: a kind is written once for all engines}
+            - {pkg: orchestrator/dag/dbt, desc: nothing after the front ends asks for the language}
+            - {pkg: orchestrator/dag/dataform, desc: nothing after the front ends asks for the language}
+        runner:
+          files: ["**/runner/*.go", "!$test"]
+          deny:
+            - {pkg: orchestrator/runner/scheduler, desc: imports run one way}
+            - {pkg: orchestrator/dag/dbt, desc: nothing after the front ends asks for the language}
+            - {pkg: orchestrator/dag/dataform, desc: nothing after the front ends asks for the language}
+        below-web:
+          files: ["**/runner/**", "!$test"]
+          deny:
+            - {pkg: orchestrator/web, desc: imports run one way}
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,36 @@
+VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
+ARCHIVE := orchestrator-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+LDFLAGS := -s -w -X main.release=$(VERSION)
+
+.PHONY: build test race lint generate check-generated dist trino trino-stop
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o orchestrator ./cmd/orchestrator
+
+test:
+	go test ./...
+
+race:
+	go test -race -timeout 30m ./...
+
+lint: check-generated
+	go vet ./...
+	golangci-lint run
+
+generate:
+	go tool templ generate
+
+check-generated: generate
+	@stale=$$(git status --porcelain -- '*_templ.go'); test -z "$$stale" || { echo "$$stale"; echo 'stale: run make generate and commit'; exit 1; }
+
+dist:
+	rm -rf dist/$(ARCHIVE)
+	go build -ldflags '$(LDFLAGS)' -o dist/$(ARCHIVE)/orchestrator ./cmd/orchestrator
+	cp -R README.md CHANGELOG.md docs dist/$(ARCHIVE)/
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+
+trino:
+	@scripts/trino.sh start
+
+trino-stop:
+	@scripts/trino.sh stop

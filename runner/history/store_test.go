@@ -1,0 +1,153 @@
+package history
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+func openStore(t *testing.T, dir string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), dir, "shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func createRun(t *testing.T, s *Store, status Status) Run {
+	t.Helper()
+	run := Run{Command: "build", Trigger: Manual, Status: status, Request: []byte("{}"), LogicalTime: noon, QueuedAt: noon}
+	if status == Running {
+		run.StartedAt = noon
+	}
+	if err := s.Create(t.Context(), &run); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func wantStatus(t *testing.T, s *Store, id int64, want Status) {
+	t.Helper()
+	if run, err := s.Run(t.Context(), id); err != nil || run.Status != want {
+		t.Fatalf("run %d is %s (%v), want %s", id, run.Status, err, want)
+	}
+}
+
+func TestWhatIsRecordedIsReadBack(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "größe 100% #1?")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	s := openStore(t, dir)
+	run := createRun(t, s, Running)
+	attempt := Attempt{
+		RunID: run.ID, NodeID: "model.shop.orders", Name: "orders", Kind: "table", File: "orders.sql", Number: 1, Status: Running,
+		StartedAt: noon, Rows: -1, Text: Text{SQL: "select 1", Steps: []Step{{Purpose: "replace", SQL: "drop", Destroys: true}}},
+	}
+	recorder := s.Record(t.Context(), run, func() {})
+	recorder.Attempts(attempt)
+	attempt.Status, attempt.FinishedAt, attempt.Detail = Failed, noon.Add(time.Second), Detail{FailedLine: 3, Sample: [][]string{{"id"}, {"1"}}}
+	recorder.Attempts(attempt)
+	line := Line{At: noon, Level: "error", Node: "orders", Message: "it broke"}
+	recorder.Log(line)
+	run.Status, run.FinishedAt, run.Counts = Failed, attempt.FinishedAt, Counts{Error: 1, Total: 1}
+	if err := recorder.Finish(t.Context(), run); err != nil {
+		t.Fatal(err)
+	}
+
+	other := openStore(t, dir)
+	gotRun, runErr := other.Run(t.Context(), run.ID)
+	attempts, attemptsErr := other.Attempts(t.Context(), run.ID)
+	lines, logErr := other.Log(t.Context(), run.ID, 10)
+	if err := errors.Join(runErr, attemptsErr, logErr); err != nil || len(attempts) != 1 {
+		t.Fatal(err, attempts)
+	}
+	got := attempts[0]
+	got.Text, _ = other.Text(t.Context(), got.TextID)
+	got.TextID = 0
+	if !reflect.DeepEqual([]any{gotRun, got, lines}, []any{run, attempt, []Line{line}}) {
+		t.Errorf("read %+v\n%+v\n%+v\nwant %+v\n%+v\n%+v", gotRun, got, lines, run, attempt, line)
+	}
+}
+
+func TestOnlyADeadOwnersRunIsInterrupted(t *testing.T) {
+	dir := t.TempDir()
+	living, dying := openStore(t, dir), openStore(t, dir)
+	alive, dead, queued := createRun(t, living, Running), createRun(t, dying, Running), createRun(t, dying, Queued)
+	if err := dying.Close(); err != nil {
+		t.Fatal(err)
+	}
+	s := openStore(t, dir)
+	wantStatus(t, s, alive.ID, Running)
+	wantStatus(t, s, dead.ID, Interrupted)
+	wantStatus(t, s, queued.ID, Queued)
+}
+
+func TestManyOpenANewHistoryAndOneClaimsARun(t *testing.T) {
+	dir := t.TempDir()
+	stores := make([]*Store, 8)
+	var group errgroup.Group
+	for i := range stores {
+		group.Go(func() (err error) {
+			stores[i], err = Open(t.Context(), dir, "shop")
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	run, winners := createRun(t, stores[0], Queued), make(chan bool, len(stores))
+	for _, s := range stores {
+		defer s.Close()
+		group.Go(func() error {
+			mine := run
+			claimed, err := s.Claim(t.Context(), &mine, noon)
+			if claimed {
+				winners <- true
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || len(winners) != 1 {
+		t.Fatalf("%d claimed the run (%v), want 1", len(winners), err)
+	}
+}
+
+func TestCancelReachesAnotherStoresRun(t *testing.T) {
+	dir := t.TempDir()
+	s, other := openStore(t, dir), openStore(t, dir)
+	running, queued := createRun(t, s, Running), createRun(t, s, Queued)
+	asked := make(chan bool, 100)
+	recorder := s.Record(t.Context(), running, func() { asked <- true })
+	for _, run := range []Run{running, queued} {
+		if found, err := other.Cancel(t.Context(), run.ID, noon); !found || err != nil {
+			t.Fatal(found, err)
+		}
+	}
+	<-asked
+	wantStatus(t, s, queued.ID, Cancelled)
+	wantStatus(t, s, running.ID, Running)
+	if err := recorder.Finish(t.Context(), running); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAHistoryFromANewerReleaseIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := openStore(t, dir).db.ExecContext(t.Context(), "pragma user_version = 999"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(t.Context(), dir, "shop"); err == nil || !strings.Contains(err.Error(), "format 999, from a newer release") {
+		t.Fatalf("got %v", err)
+	}
+}
