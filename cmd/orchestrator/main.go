@@ -85,6 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("Build", append(a.buildCommands(), a.retryCommand(), a.backfillCommand())...)
 	group("Look", a.listCommand(), a.compileCommand(), a.planCommand(), a.queryCommand(), a.historyCommand())
+	group("As in dbt", a.dbtCommands(root)...)
 	group("Operate", a.initCommand(), a.versionCommand())
 	return root
 }

@@ -2,8 +2,6 @@ package dbt
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -174,63 +172,4 @@ func (v varFunction) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	return jinja.NewFunc(name, []string{"var_name"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
 		return jinja.Bool(v.vars[text(a[0])] != nil), nil
 	}), nil
-}
-
-func isTemplated(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
-}
-
-// renderNative renders a value from YAML, in which as_bool and its like convert.
-func renderNative(ctx context.Context, source string, names jinja.Resolver, lenient bool) (jinja.Value, error) {
-	if !isTemplated(source) {
-		return jinja.Str(source), nil
-	}
-	template, err := jinja.Parse("", source)
-	if err != nil {
-		return nil, err
-	}
-	value, err := template.RenderValue(ctx, jinja.Options{Globals: names, Host: names, Filters: yamlFilters, Lenient: lenient})
-	if err != nil {
-		return nil, err
-	}
-	return value, jinja.CheckTree(value)
-}
-
-// dbt's filters convert in YAML values, and change nothing in SQL.
-var (
-	yamlFilters = map[string]jinja.Func{"as_text": asText, "as_bool": asBool, "as_number": asNumber, "as_native": asNative, "is_list": isList}
-	sqlFilters  = map[string]jinja.Func{"as_text": same, "as_bool": same, "as_number": same, "as_native": same, "is_list": isList}
-)
-
-func same(_ *jinja.State, args jinja.Args) (jinja.Value, error) { return args.Positional[0], nil }
-
-func isList(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
-	return jinja.Bool(args.Positional[0].TypeName() == "list"), nil
-}
-
-func asText(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
-	return jinja.Str(jinja.ToString(args.Positional[0])), nil
-}
-
-func asNative(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
-	if value, err := jinja.ParseLiteral(jinja.ToString(args.Positional[0])); err == nil {
-		return value, nil
-	}
-	return args.Positional[0], nil
-}
-
-func asBool(_ *jinja.State, args jinja.Args) (jinja.Value, error) {
-	switch word := strings.ToLower(text(args.Positional[0])); word {
-	case "true", "false":
-		return jinja.Bool(word == "true"), nil
-	}
-	return nil, fmt.Errorf("as_bool: %s is neither true nor false", jinja.Repr(args.Positional[0]))
-}
-
-func asNumber(s *jinja.State, args jinja.Args) (jinja.Value, error) {
-	value, _ := asNative(s, args)
-	if name := value.TypeName(); name != "int" && name != "float" {
-		return nil, fmt.Errorf("as_number: %s is not a number", jinja.Repr(value))
-	}
-	return value, nil
 }

@@ -14,6 +14,11 @@ func (r reader) consumers(f file, root yml) (nodes []*node) {
 			n := newNode(f, resource, name)
 			n.Pos, n.Description, n.declared = entry.pos(), r.text(entry.get("description")), r.config(entry, "meta", "tags")
 			n.properties, _ = entry.raw().(*jinja.Dict)
+			for _, key := range [...]string{"label", "url", "maturity", "owner"} { // The rest may hold the semantic layer's own Jinja.
+				if value := entry.get(key); value.present() {
+					n.properties.SetStr(key, r.value(value))
+				}
+			}
 			n.DropIfUnresolved = true
 			for _, dependency := range r.items(entry.get("depends_on", "model"), true) {
 				if expression := unwrap(dependency.Value); !strings.HasPrefix(expression, "metric(") {

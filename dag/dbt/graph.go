@@ -111,6 +111,7 @@ func (v *nodeValue) AsDict() *jinja.Dict {
 	}
 	v.addEdges(n)
 	v.addParticulars(n)
+	fillShape(v.entries, field(shapes(), string(n.Resource)))
 	return v.entries
 }
 
@@ -136,15 +137,15 @@ func (v *nodeValue) addEdges(n *node) {
 func (v *nodeValue) addParticulars(n *node) {
 	if p := n.patch; p != nil {
 		v.entries.Update(dict("patch_path", n.Package+"://"+strings.TrimPrefix(p.pos.File, n.pkg.dir+"/"),
-			"version", p.version, "latest_version", p.latest, "constraints", constraintList(p.constraints)))
+			"version", p.version, "latest_version", p.latest, "deprecation_date", optional(p.deprecation), "constraints", constraintList(p.constraints)))
 	}
 	if t := n.test; t != nil {
 		section := t.subject.section() + "." + cmp.Or(t.subject.SourceName, t.subject.Name)
 		v.entries.Update(dict("test_metadata", jinja.DeepCopy(t.metadata()), "column_name", optional(t.column), "attached_node", t.subject.ID, "file_key_name", section))
 	}
-	if n.SourceName != "" {
-		for _, key := range [...]string{"loader", "loaded_at_field", "loaded_at_query", "freshness", "external", "quoting"} {
-			v.entries.SetStr(key, jinja.DeepCopy(cmp.Or(n.settings.get(key), jinja.Value(jinja.None))))
+	for _, key := range [...]string{"loader", "loaded_at_field", "loaded_at_query", "freshness", "external", "quoting"} {
+		if value := n.settings.get(key); value != nil && n.SourceName != "" {
+			v.entries.SetStr(key, jinja.DeepCopy(value))
 		}
 	}
 	if scope := v.r.scope; scope != nil && scope.Window != nil && n == v.r.node {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"orchestrator/dag"
-	"orchestrator/dag/dbt/adapter"
 	"orchestrator/dag/jinja"
 )
 
@@ -71,40 +70,3 @@ func (m *manifest) operation(p *pkg, name string, pos dag.Pos) *node {
 }
 
 const resourceOperation dag.Resource = "operation"
-
-// results is the results object of on-run-end.
-func (r *render) results() *jinja.List {
-	list := jinja.NewList()
-	for _, outcome := range r.scope.Results {
-		failures := jinja.Value(jinja.None)
-		if outcome.Model.IsTest() {
-			failures = jinja.Int(outcome.Failures)
-		}
-		list.Items = append(list.Items, dict(
-			"node", r.nodeValue(outcome.Model), "status", outcome.Status, "message", optional(outcome.Message), "failures", failures,
-			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", []any{},
-			"adapter_response", adapter.Response{Message: outcome.Message, Rows: outcome.Rows}.AsDict(),
-		))
-	}
-	return list
-}
-
-// schemas lists those that the run built in, alone or each with its database.
-func (r *render) schemas(withDatabase bool) *jinja.List {
-	list, seen := jinja.NewList(), map[dag.Relation]bool{}
-	for _, outcome := range r.scope.Results {
-		at := outcome.Model.Target.Named("")
-		if !withDatabase {
-			at.Database = ""
-		}
-		if seen[at] || !outcome.Model.Writes() || slices.Contains([]string{"error", "fail", "skipped"}, outcome.Status) {
-			continue
-		}
-		if seen[at] = true; withDatabase {
-			list.Items = append(list.Items, jinja.Tuple{jinja.Str(at.Database), jinja.Str(at.Schema)})
-		} else {
-			list.Items = append(list.Items, jinja.Str(at.Schema))
-		}
-	}
-	return list
-}

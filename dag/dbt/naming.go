@@ -43,9 +43,9 @@ func (m *manifest) setTarget(ctx context.Context, n *node) {
 	n.Target.Database = m.database(n.Target.Database)
 }
 
-// generateName calls one of the generate_*_name macros, unless it is dbt's own or its result is not needed.
+// generateName calls one of the generate_*_name macros, unless it is dbt's own.
 func (m *manifest) generateName(ctx context.Context, n *node, macro string, custom jinja.Value) string {
-	if !n.pkg.stock[macro] && (n.Resource != dag.ResourceTest || storeKind(n.settings) != "") {
+	if !n.pkg.stock[macro] {
 		r, fn := m.newRender(n, nil), m.macros.Find(n.Package, macro)
 		if fn.Package != n.Package {
 			r.from, r.vars = m.root, m.root.vars

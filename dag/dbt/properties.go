@@ -24,15 +24,15 @@ type properties struct {
 
 // patch describes a node that a file of its own defines, or a source's table.
 type patch struct {
-	file        file
-	pos         dag.Pos
-	resource    dag.Resource
-	name        string
-	description string
-	config      settings
-	columns     []*column
-	tests       []*testSpec
-	constraints []constraint
+	file                     file
+	pos                      dag.Pos
+	resource                 dag.Resource
+	name                     string
+	description, deprecation string
+	config                   settings
+	columns                  []*column
+	tests                    []*testSpec
+	constraints              []constraint
 	// version and latest are nil for a model without versions. definedIn is the version's file, if it is named.
 	version, latest jinja.Value
 	definedIn       string
@@ -102,6 +102,7 @@ func (r reader) patch(f file, resource dag.Resource, name string, entry yml) *pa
 	return &patch{
 		file: f, pos: entry.pos(), resource: resource, name: name, description: r.text(entry.get("description")),
 		columns: r.columns(entry.get("columns")), tests: r.testSpecs(entry), constraints: r.constraints(entry),
+		deprecation: r.text(entry.get("deprecation_date")),
 	}
 }
 
@@ -144,6 +145,7 @@ func (r reader) versions(base *patch, entry yml) (patches []*patch) {
 		}
 		p.definedIn, p.description = r.text(version.get("defined_in")), cmp.Or(r.text(version.get("description")), base.description)
 		p.config, p.columns = slices.Concat(base.config, r.config(version, "docs", "access")), r.versionColumns(base.columns, version.get("columns"))
+		p.deprecation = cmp.Or(r.text(version.get("deprecation_date")), base.deprecation)
 		if version.get("data_tests", "tests").present() {
 			p.tests = r.testSpecs(version)
 		}

@@ -222,10 +222,7 @@ func (r *render) adapterAttr(_ *jinja.State, name string) (jinja.Value, error) {
 	default:
 		r.changes()
 	}
-	a := adapter.Adapter{Engine: r.m.engine, Quoting: r.m.quoting, Database: r.m.database, Log: r.log()}
-	if name == "behavior" {
-		a.Flags, _ = r.m.file.get("flags").raw().(*jinja.Dict)
-	}
+	a := adapter.Adapter{Engine: r.m.engine, Quoting: r.m.quoting, Database: r.m.database, Flags: r.m.flags.entries, Log: r.log()}
 	if r.scope != nil {
 		a.Session = r.scope.Session
 	}

@@ -89,15 +89,12 @@ func fresher(value, earlierDir, currentDir string) (func(*dag.Model) bool, error
 	return func(m *dag.Model) bool { return current[m.ID].Newest.After(earlier[m.ID].Newest) }, nil
 }
 
-// Deferred gives, by ID, the relations recorded in dir for the nodes that are not selected. Unless
-// favorState is set, it leaves out those that exist where this run would build them.
-func Deferred(ctx context.Context, graph *dag.Graph, selected []*dag.Model, dir string, favorState bool, session dag.Session) (map[string]dag.Relation, error) {
+// Deferrable gives, by ID, the relations recorded in dir that a run may read in place of the nodes which it
+// does not select. Unless favorState is set, it leaves out the nodes that exist where this run would build them.
+func Deferrable(ctx context.Context, graph *dag.Graph, dir string, favorState bool, session dag.Session) (map[string]dag.Relation, error) {
 	record, err := readRecord(dir)
 	if err != nil {
 		return nil, err
-	}
-	for _, m := range selected {
-		delete(record.Nodes, m.ID)
 	}
 	deferred, listed, exists := map[string]dag.Relation{}, map[dag.Relation]bool{}, map[dag.Relation]bool{}
 	for _, m := range graph.Models {

@@ -5,6 +5,7 @@ package adapter
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"orchestrator/dag"
 	"orchestrator/dag/jinja"
@@ -16,7 +17,7 @@ type Adapter struct {
 	Quoting Quoting
 	// Database gives the catalog that a name written in the project stands for.
 	Database func(name string) string
-	// Flags is the project's flags setting.
+	// Flags is the flags object, whose names are in upper case.
 	Flags *jinja.Dict
 	// Session is nil while the project loads. Then nothing exists and nothing is run.
 	Session dag.Session
@@ -86,7 +87,7 @@ func (b behavior) Truth() bool    { return jinja.Truth(b.value) }
 
 func (b behavior) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	if flags, ok := b.value.(*jinja.Dict); ok {
-		return behavior{flags.GetStr(name)}, nil
+		return behavior{flags.GetStr(strings.ToUpper(name))}, nil
 	}
 	return jinja.Bool(b.Truth()), nil
 }

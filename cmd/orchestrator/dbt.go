@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt"
+	"orchestrator/dag/load"
+	"orchestrator/runner"
+)
+
+// dbtCommands is the commands that exist for dbt's sake. It also gives root the flags that dbt users pass
+// to any command.
+func (a *app) dbtCommands(root *cobra.Command) []*cobra.Command {
+	flags := root.PersistentFlags()
+	// Each of these is dbt's flag for a variable that is read where it is needed.
+	for name, variable := range map[string]string{"profile": "DBT_PROFILE", "target-path": "DBT_TARGET_PATH"} {
+		flags.Func(name, "", func(value string) error { return os.Setenv(variable, value) })
+		flags.Lookup(name).Hidden = true
+	}
+	for name, variable := range map[string]string{"no-use-colors": "NO_COLOR", "favor-state": "DBT_FAVOR_STATE"} {
+		flags.BoolFunc(name, "", func(value string) error { return os.Setenv(variable, value) })
+		flags.Lookup(name).Hidden = true
+	}
+	// These ask for what is always so: there is no parse cache, version check, telemetry or cache that outlives a run.
+	for _, name := range []string{"no-partial-parse", "no-version-check", "no-send-anonymous-usage-stats", "no-populate-cache", "write-json"} {
+		flags.Bool(name, false, "")
+		flags.Lookup(name).Hidden = true
+	}
+	// Each command that can warn has this flag itself. It is here so that it may stand before the command's name.
+	flags.Bool("warn-error", false, "")
+	flags.Lookup("warn-error").Hidden = true
+	return []*cobra.Command{a.depsCommand(), a.sourceCommand(), a.operationCommand(), a.showCommand(), a.parseCommand(), a.debugCommand()}
+}
+
+// jinjaProject is the front end of the pipeline's Jinja files.
+func jinjaProject(p *load.Pipeline) (*dbt.Project, error) {
+	project, ok := p.Project.(*dbt.Project)
+	if !ok {
+		return nil, errors.New(p.Name + " has no Jinja, which this command needs: it is for dbt projects and plain folders")
+	}
+	return project, nil
+}
+
+// use is Runner.Use for work whose failure is the command's result, and not a failure to start.
+func (a *app) use(ctx context.Context, job runner.Job, readOnly bool, work func(*dag.Scope) error) error {
+	started := false
+	err := a.runner.Use(ctx, job, readOnly, func(scope *dag.Scope) error {
+		started = true
+		return work(scope)
+	})
+	if err == nil || !started || ctx.Err() != nil {
+		return err
+	}
+	a.printError(err)
+	return exitFailed
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag"
+)
+
+func (a *app) debugCommand() *cobra.Command {
+	f := &requestFlags{}
+	c := a.folderCommand("debug", "Show the settings in force, and try the warehouse", "  orchestrator debug -t prod",
+		func(ctx context.Context, dir string) error {
+			job, err := a.loadJob(ctx, dir, f)
+			if err != nil {
+				return err
+			}
+			p := job.Pipeline
+			printTable(a.stdout, "", [][]string{
+				{"version", version()}, {"folder", p.Dir}, {"nodes", strconv.Itoa(len(p.Graph.Models))},
+				{"warehouse", p.Secrets.Redact(p.Connection.String())}, {"chosen by", cmp.Or(p.Connection.Origin, "default")},
+				{"schema", p.Schema}, {"threads", strconv.Itoa(p.Threads)}, {"time zone", p.Zone.String()},
+				{"artifacts", p.TargetDir}, {"history", p.StateDir},
+			})
+			return a.use(ctx, job, true, func(scope *dag.Scope) error {
+				found, err := scope.Session.Relations(ctx, dag.Relation{Database: p.Connection.Database, Schema: p.Schema})
+				if err == nil {
+					fmt.Fprintf(a.stdout, "The connection works, and the schema has %d tables and views.\n", len(found))
+				}
+				return err
+			})
+		})
+	f.addLoad(c)
+	return c
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag"
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+func (a *app) operationCommand() *cobra.Command {
+	f := &requestFlags{}
+	var arguments string
+	c := &cobra.Command{
+		Use: "run-operation [FOLDER] MACRO", Short: "Call a macro", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFolder,
+		Example: `  orchestrator run-operation grant_select --args '{role: reporter}'`,
+		RunE: func(c *cobra.Command, args []string) error {
+			values, err := parseVars(arguments)
+			if err != nil {
+				return errors.New(strings.ReplaceAll(err.Error(), "--vars", "--args"))
+			}
+			job, err := a.loadJob(c.Context(), a.folder(args[:len(args)-1]), f)
+			if err != nil {
+				return err
+			}
+			project, err := jinjaProject(job.Pipeline)
+			if err != nil {
+				return err
+			}
+			script, err := project.Macro(args[len(args)-1], values)
+			if err != nil {
+				return err
+			}
+			if a.logFormat == "text" {
+				job.Observer = macroOutput{job.Observer, a}
+			}
+			return a.use(c.Context(), job, false, func(scope *dag.Scope) error {
+				scope.Selected, scope.Deferred = nil, deferAll(job)
+				_, err := script(c.Context(), scope)
+				return err
+			})
+		},
+	}
+	f.addLoad(c)
+	c.Flags().StringVar(&arguments, "args", "", "the macro's arguments, as `YAML`")
+	c.Flags().StringVar(&f.request.State, "state", "", "the target `folder` of an earlier run")
+	c.Flags().BoolVar(&f.request.Defer, "defer", false, "read models from where --state has them")
+	return c
+}
+
+// macroOutput makes what a macro prints the command's result: it goes to standard output, even with --quiet.
+type macroOutput struct {
+	runner.Observer
+	app *app
+}
+
+func (o macroOutput) Log(line history.Line) {
+	if line.Level == "info" {
+		fmt.Fprintln(o.app.stdout, printable(line.Message))
+	} else {
+		o.Observer.Log(line)
+	}
+}

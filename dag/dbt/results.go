@@ -1,0 +1,84 @@
+package dbt
+
+import (
+	"cmp"
+	"slices"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/jinja"
+)
+
+// results is the results object of on-run-end.
+func (r *render) results() *jinja.List {
+	list := jinja.NewList()
+	for _, outcome := range r.scope.Results {
+		failures := jinja.Value(jinja.None)
+		if outcome.Model.IsTest() {
+			failures = jinja.Int(outcome.Failures)
+		}
+		list.Items = append(list.Items, record{dict(
+			"node", resultNode{r.nodeValue(outcome.Model)}, "status", outcome.Status, "message", optional(outcome.Message), "failures", failures,
+			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", []any{},
+			"adapter_response", adapter.Response{Message: outcome.Message, Rows: outcome.Rows}.AsDict(),
+		)})
+	}
+	return list
+}
+
+// schemas lists those that the run built in, alone or each with its database.
+func (r *render) schemas(withDatabase bool) *jinja.List {
+	list, seen := jinja.NewList(), map[dag.Relation]bool{}
+	for _, outcome := range r.scope.Results {
+		at := outcome.Model.Target.Named("")
+		if !withDatabase {
+			at.Database = ""
+		}
+		if seen[at] || !outcome.Model.Writes() || slices.Contains([]string{"error", "fail", "skipped"}, outcome.Status) {
+			continue
+		}
+		if seen[at] = true; withDatabase {
+			list.Items = append(list.Items, jinja.Tuple{jinja.Str(at.Database), jinja.Str(at.Schema)})
+		} else {
+			list.Items = append(list.Items, jinja.Str(at.Schema))
+		}
+	}
+	return list
+}
+
+// record is a dict that in dbt is an object, and so has to_dict.
+type record struct{ entries jinja.Mapping }
+
+func (record) TypeName() string      { return "dict" }
+func (r record) AsDict() *jinja.Dict { return r.entries.AsDict() }
+func (r record) String() string      { return jinja.Repr(r.AsDict()) }
+
+func (r record) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if name == "to_dict" {
+		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return r.AsDict(), nil }), nil
+	}
+	return r.AsDict().GetStr(name), nil
+}
+
+// resultNode is a result's node. Unlike in graph, a setting that it lacks is None and not undefined.
+type resultNode struct{ *nodeValue }
+
+func (n resultNode) Attr(s *jinja.State, name string) (jinja.Value, error) {
+	switch entries := n.AsDict(); name {
+	case "config":
+		return resultConfig{record{entries.GetStr(name).(*jinja.Dict)}}, nil
+	case "depends_on_nodes":
+		return field(entries.GetStr("depends_on"), "nodes"), nil
+	}
+	return record{n.nodeValue}.Attr(s, name)
+}
+
+type resultConfig struct{ record }
+
+func (c resultConfig) Attr(s *jinja.State, name string) (jinja.Value, error) {
+	if slices.Contains([]string{"get", "items", "keys", "values"}, name) {
+		return nil, nil
+	}
+	value, err := c.record.Attr(s, name)
+	return cmp.Or(value, jinja.Value(jinja.None)), err
+}
