@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+func backfillWorkloads(o options) []workload {
+	days, rows := o.scaled(365), o.scaled(1_000_000)
+	const from = "2025-01-01"
+	to := time.Date(2025, 1, 1+days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	// dbt needs the key on PostgreSQL, where it merges each window.
+	project := dbtProject(map[string]string{"models/events.sql": `{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='id',
+          event_time='happened_at', batch_size='day', begin='` + from + `') }}
+select id, happened_at, amount * 2 as amount from {{ source('raw', 'events') }} as e
+`}, "[{name: events, config: {event_time: happened_at}}]")
+	const batched = ours + " --batch"
+	return []workload{{
+		name: "backfill-postgres", title: fmt.Sprintf("backfill %d days with %d rows from an indexed source, PostgreSQL", days, rows), engine: postgres, fresh: true,
+		data: fmt.Sprintf(`create table raw.events as
+select i as id, timestamp '%s' + (i - 1) * %d / %d * interval '1 second' as happened_at, i %% 1000 as amount from %s;
+create index on raw.events (happened_at)`, from, days*24*60*60, rows, series(rows)),
+		check: "select count(*) as n, sum(amount) as total from mart.events",
+		contenders: []contender{
+			{name: ours, tool: ours, project: project, args: []string{"backfill", "--from", from, "--to", to}},
+			{name: batched, tool: ours, project: project, args: []string{"backfill", "--from", from, "--to", to, "--batch", strconv.Itoa(days)}},
+			{name: dbt, tool: dbt, project: project, args: []string{"run", "--event-time-start", from, "--event-time-end", to}},
+			{name: "SQL, one statement", tool: plainSQL, script: "create schema mart; create table mart.events as select id, happened_at, amount * 2 as amount from raw.events"},
+		},
+		targets: []target{{of: ours, against: dbt, speedup: 5}, {of: batched, against: dbt, speedup: 50}},
+	}}
+}

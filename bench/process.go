@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// sample is one timed run.
+type sample struct {
+	wall, cpu time.Duration
+	// inside is the time in the database, summed over connections; zero if it is not known.
+	inside    time.Duration
+	peakBytes int64
+}
+
+// execute runs a process in the site, with telemetry off and its state and artifacts in the site's folder.
+func (s *site) execute(ctx context.Context, command []string) (sample, []byte, error) {
+	// A file, as some tools exit before they have written all their output to a pipe.
+	stdout, err := os.Create(s.dir + ".stdout")
+	if err != nil {
+		return sample{}, nil, err
+	}
+	defer stdout.Close()
+	var stderr bytes.Buffer
+	process := exec.CommandContext(ctx, command[0], command[1:]...)
+	process.Dir, process.Stdout, process.Stderr = cmp.Or(s.workDir, s.dir), stdout, &stderr
+	process.Env = append(os.Environ(), "DO_NOT_TRACK=1", "TELEMETRY_OPTOUT=1", "DBT_SEND_ANONYMOUS_USAGE_STATS=false",
+		"ORCHESTRATOR_WAREHOUSE=", "ORCHESTRATOR_HOME="+s.dir+"/.state", "DBT_PROFILES_DIR="+s.dir,
+		"DBT_TARGET_PATH="+s.dir+"/target", "DBT_LOG_PATH="+s.dir+"/logs", "PGTZ=UTC", "TZ=UTC")
+	start := time.Now()
+	err = process.Run()
+	measured := sample{wall: time.Since(start)}
+	output, readErr := os.ReadFile(stdout.Name())
+	if err != nil {
+		const shown = 1500
+		all := append(output, stderr.Bytes()...) //nolint:gocritic // output is not used again.
+		return measured, nil, fmt.Errorf("%s: %w\n%s", command[0], err, all[max(len(all)-shown, 0):])
+	}
+	measured.cpu = process.ProcessState.UserTime() + process.ProcessState.SystemTime()
+	if usage, ok := process.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		if measured.peakBytes = usage.Maxrss; runtime.GOOS != "darwin" {
+			measured.peakBytes <<= 10
+		}
+	}
+	return measured, output, readErr
+}
+
+// measure is one timed run of a contender.
+func (s *site) measure(ctx context.Context, c contender, latency time.Duration) (measured sample, stdout []byte, err error) {
+	if latency > 0 {
+		relay, err := startRelay(ctx, s.url().Host, latency)
+		if err != nil {
+			return measured, nil, err
+		}
+		defer func() { s.via = "" }()
+		defer relay.Close()
+		s.via = relay.Addr().String()
+		if err := s.writeConnection(c.tool); err != nil {
+			return measured, nil, err
+		}
+	}
+	before, err := s.settle(ctx)
+	if err != nil {
+		return measured, nil, err
+	}
+	if measured, stdout, err = s.execute(ctx, s.command(c.tool, c.args, c.script)); err != nil {
+		return measured, nil, err
+	}
+	if s.engine == duckDB {
+		measured.inside = s.timeInNodes()
+		return measured, stdout, nil
+	}
+	after, err := s.settle(ctx)
+	measured.inside = after - before
+	return measured, stdout, err
+}
+
+// settle has PostgreSQL write out what earlier work left, and gives the time for which it has
+// run statements in the site's database. The server counts a connection's time once it has closed.
+func (s *site) settle(ctx context.Context) (time.Duration, error) {
+	if s.engine == duckDB {
+		return 0, nil
+	}
+	text, err := s.administer(ctx, fmt.Sprintf(`do $$ begin
+  while exists (select from pg_stat_activity where datname = '%s' and backend_type = 'client backend') loop
+    perform pg_sleep(0.01), pg_stat_clear_snapshot();
+  end loop;
+end $$`, s.database), "checkpoint", fmt.Sprintf("select active_time from pg_stat_database where datname = '%s'", s.database))
+	if err != nil {
+		return 0, err
+	}
+	milliseconds, err := strconv.ParseFloat(text, 64)
+	return time.Duration(milliseconds * float64(time.Millisecond)), err
+}
+
+// timeInNodes sums the times in run_results.json, for a tool that wrote one.
+func (s *site) timeInNodes() (total time.Duration) {
+	var artifact struct {
+		Results []struct {
+			Seconds float64 `json:"execution_time"`
+		} `json:"results"`
+	}
+	data, err := os.ReadFile(filepath.Join(s.dir, "target", "run_results.json"))
+	if err != nil || json.Unmarshal(data, &artifact) != nil {
+		return 0
+	}
+	for _, node := range artifact.Results {
+		total += time.Duration(node.Seconds * float64(time.Second))
+	}
+	return total
+}
+
+// writeFile streams a file. A child's peak memory starts from its parent's, so bench must stay small.
+func writeFile(name string, content func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
+		return err
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	return errors.Join(content(buffered), buffered.Flush(), file.Close())
+}

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// workload is one job, and the tools that do it.
+type workload struct {
+	name, title string
+	engine      engine
+	// needs is the flag that the workload lacks, if any.
+	needs string
+	// data is SQL that makes the source tables, of which each contender gets a copy.
+	data string
+	// change is SQL that alters them before each timed run.
+	change string
+	// fresh starts each timed run from a new copy.
+	fresh bool
+	// latency is the round trip to PostgreSQL during timed runs.
+	latency time.Duration
+	// check is a query whose result must be the same for all contenders after their first timed run.
+	check string
+	// contenders starts with the one that ratios are taken against.
+	contenders []contender
+	targets    []target
+}
+
+// contender is one tool's way to do a workload.
+type contender struct {
+	name, tool string
+	// project writes the tool's files into the site's folder.
+	project func(*site) error
+	// prime is run untimed before args are first timed, so that there are tables to update.
+	prime, args []string
+	// script, for plain SQL, takes the place of args, and primeScript of prime.
+	primeScript, script string
+	// digest takes the place of the workload's check.
+	digest func(s *site, stdout []byte) (string, error)
+}
+
+// target is how fast a contender must be beside another, and how small.
+type target struct {
+	of, against string
+	// speedup is the least ratio of the other's time to its own; below 1 it allows a slowdown.
+	speedup float64
+	// megabytes, if not zero, bounds its peak memory.
+	megabytes int64
+}
+
+// result is a contender's timed runs.
+type result struct {
+	name    string
+	samples []sample
+	digest  string
+}
+
+func (r result) spent() (total time.Duration) {
+	for _, s := range r.samples {
+		total += s.wall
+	}
+	return total
+}
+
+func (w workload) lacks(o options) string {
+	if w.engine == postgres && o.postgres == "" {
+		return "-postgres"
+	}
+	return w.needs
+}
+
+// run times the contenders in turn, so that a drift in the machine's speed falls on all of them.
+func (w workload) run(ctx context.Context, o options, progress io.Writer) (results []result, err error) {
+	root, err := filepath.Abs(filepath.Join(o.keep, w.name))
+	if o.keep == "" {
+		root, err = os.MkdirTemp("", "bench")
+		defer os.RemoveAll(root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var sites []*site
+	newSite := func(name string) *site {
+		sites = append(sites, &site{options: o, engine: w.engine, dir: filepath.Join(root, name), database: "orchestrator_bench_" + name})
+		return sites[len(sites)-1]
+	}
+	defer func() {
+		for _, s := range sites {
+			if o.keep == "" {
+				err = errors.Join(err, s.drop(context.WithoutCancel(ctx)))
+			}
+		}
+	}()
+	source := newSite("source")
+	fmt.Fprintf(progress, "%s: making the data\n", w.name)
+	if err := source.create(ctx, w.data); err != nil {
+		return nil, err
+	}
+	contenders := slices.DeleteFunc(slices.Clone(w.contenders), func(c contender) bool { return !o.has(c.tool) })
+	for i, c := range contenders {
+		newSite(strconv.Itoa(i))
+		results = append(results, result{name: c.name})
+	}
+	for round := range o.runs {
+		for i, c := range contenders {
+			if results[i].spent() > o.patience {
+				continue
+			}
+			if err := w.attempt(ctx, c, source, sites[i+1], &results[i]); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+			fmt.Fprintf(progress, "%s: %s, run %d: %s\n", w.name, c.name, round+1, seconds(results[i].samples[round].wall))
+			if results[i].digest != results[0].digest {
+				return nil, fmt.Errorf("the results differ: %s gives %q, and %s %q", results[0].name, results[0].digest, c.name, results[i].digest)
+			}
+		}
+	}
+	return results, nil
+}
+
+// attempt readies a contender's site and adds one timed run to its result.
+func (w workload) attempt(ctx context.Context, c contender, source, s *site, into *result) error {
+	first := len(into.samples) == 0
+	if first || w.fresh {
+		if err := s.prepare(ctx, source, c); err != nil {
+			return err
+		}
+	}
+	if w.change != "" {
+		if _, err := s.query(ctx, w.change); err != nil {
+			return err
+		}
+	}
+	measured, stdout, err := s.measure(ctx, c, w.latency)
+	into.samples = append(into.samples, measured)
+	switch {
+	case err != nil || !first:
+	case c.digest != nil:
+		into.digest, err = c.digest(s, stdout)
+	case w.check != "":
+		into.digest, err = s.query(ctx, w.check)
+	}
+	return err
+}
+
+// has reports whether a tool is to take part. Ours and plain SQL always do.
+func (o options) has(tool string) bool {
+	if tool == ours || tool == plainSQL {
+		return true
+	}
+	_, err := exec.LookPath(tool)
+	return err == nil && !slices.Contains(strings.Split(o.without, ","), tool) && (tool != dataform || o.dataform3 != "")
+}
