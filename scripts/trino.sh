@@ -2,8 +2,9 @@
 # Runs a Trino cluster for development and tests: a coordinator and two workers on loopback, with an
 # Iceberg catalog on local disk. Everything it installs and stores is under .trino/.
 #
-#   trino.sh start   installs Trino if need be, starts the nodes that are down and prints the URL last
-#   trino.sh stop    ends the nodes; the tables stay
+#   trino.sh start         installs Trino if need be, starts the nodes that are down and prints the URL last
+#   trino.sh stop          ends the nodes; the tables stay
+#   trino.sh kill-worker   ends one worker without warning
 #
 # TRINO_PORT (18080) is the coordinator's port, and the workers take the next two. TRINO_HEAP (2G) is
 # each node's heap. TRINO_DIR replaces .trino/.
@@ -112,7 +113,7 @@ start() {
     for node in "${nodes[@]}"; do
       if ! running "$node" || ((SECONDS > 900)); then
         tail -n 30 "$dir/$node/log" >&2
-        stop
+        stop "${nodes[@]}"
         fail "$node did not start: see $dir/$node/log"
       fi
     done
@@ -122,7 +123,7 @@ start() {
 
 stop() {
   local node
-  for node in "${nodes[@]}"; do
+  for node in "$@"; do
     if running "$node"; then kill -KILL "$(<"$dir/$node/pid")"; fi
     while running "$node"; do sleep 0.1; done
     rm -f "$dir/$node/pid"
@@ -130,6 +131,8 @@ stop() {
 }
 
 case ${1:-} in
-  start | stop) "$1" ;;
-  *) fail "usage: trino.sh start|stop" ;;
+  start) start ;;
+  stop) stop "${nodes[@]}" ;;
+  kill-worker) stop worker2 ;;
+  *) fail "usage: trino.sh start|stop|kill-worker" ;;
 esac
