@@ -31,6 +31,8 @@ type Invocation struct {
 	Selected []*Model
 	// Empty makes every ref and source read no rows.
 	Empty bool
+	// WarnError makes a template's warning an error, and StoreFailures keeps every test's failing rows.
+	WarnError, StoreFailures bool
 	// Deferred gives, by node ID, the relation to read in place of the node's own.
 	Deferred map[string]Relation
 	// Results is set for the hooks at the end of a run.
@@ -47,6 +49,7 @@ type Outcome struct {
 	Message  string
 	Rows     int64
 	Failures int64
+	Started  time.Time
 	Elapsed  time.Duration
 }
 

@@ -175,7 +175,7 @@ func (p *Pipeline) settle(chosen *dag.Connection, o Options) {
 		Threads:    cmp.Or(o.Threads, p.Config.threads, defaults.Threads, defaultThreads),
 		Zone:       p.Config.Zone,
 	}
-	if p.TargetDir = filepath.FromSlash(cmp.Or(defaults.TargetDir, "target")); !filepath.IsAbs(p.TargetDir) {
+	if p.TargetDir = filepath.FromSlash(cmp.Or(os.Getenv("DBT_TARGET_PATH"), defaults.TargetDir, "target")); !filepath.IsAbs(p.TargetDir) {
 		p.TargetDir = filepath.Join(p.Dir, p.TargetDir)
 	}
 }

@@ -71,6 +71,7 @@ func unpack(t *testing.T, archive *txtar.Archive) (root string, c command) {
 	}
 	t.Setenv("HOME", root)
 	t.Setenv("ORCHESTRATOR_HOME", "")
+	t.Setenv("DBT_TARGET_PATH", "")
 	t.Setenv("ORCHESTRATOR_WAREHOUSE", "")
 	for name, value := range c.Env {
 		t.Setenv(name, strings.ReplaceAll(value, "$ROOT", root))
