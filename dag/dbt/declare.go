@@ -10,7 +10,8 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-// node is a dag.Model with what its templates need to be rendered.
+// node is a dag.Model with what its templates need to be rendered. One without an ID only stands in for a
+// SQLX model while its tests are made.
 type node struct {
 	dag.Model
 	pkg *pkg
@@ -93,8 +94,8 @@ func (m *manifest) declare(found map[role][]file, declared properties) []*node {
 		nodes = append(nodes, m.snapshotBlocks(f)...)
 	}
 	nodes = append(nodes, declared.nodes...)
-	m.applyPatches(nodes, declared.patches)
-	return append(m.bindUnitTests(nodes), m.sourceNodes(declared.sources)...)
+	standIns := m.standIns(m.applyPatches(nodes, declared.patches), nodes)
+	return slices.Concat(m.bindUnitTests(nodes), m.sourceNodes(declared.sources), standIns)
 }
 
 func (m *manifest) snapshotBlocks(f file) (nodes []*node) {
@@ -120,7 +121,7 @@ func (m *manifest) snapshotBlocks(f file) (nodes []*node) {
 
 // applyPatches matches by name, in the patch's own package if that has such a node. Models, seeds and
 // snapshots share their names, so dbt lets one be described in another's section.
-func (m *manifest) applyPatches(nodes []*node, patches []*patch) {
+func (m *manifest) applyPatches(nodes []*node, patches []*patch) (unmatched []*patch) {
 	byName := make(map[string][]*node, len(nodes))
 	for _, n := range nodes {
 		byName[n.Name] = append(byName[n.Name], n)
@@ -135,20 +136,54 @@ func (m *manifest) applyPatches(nodes []*node, patches []*patch) {
 				return n.Resource != p.resource && (!n.Referable || p.resource == dag.ResourceTest || p.resource == dag.ResourceAnalysis)
 			})
 		}
-		if slices.ContainsFunc(matches, func(n *node) bool { return n.pkg == p.file.pkg }) {
-			matches = slices.DeleteFunc(matches, func(n *node) bool { return n.pkg != p.file.pkg })
+		if len(matches) > 1 { // A project may disable a package's node to put its own in its place.
+			matches = prefer(matches, func(n *node) bool { m.settle(n, nil); return n.enabled() })
+			matches = prefer(matches, func(n *node) bool { return n.pkg == p.file.pkg })
 		}
 		if len(matches) == 0 && p.file.pkg == m.root {
-			m.warnOfUnmatched(p, nodes)
+			unmatched = append(unmatched, p)
 		}
 		for _, n := range matches {
-			if n.patch != nil {
+			if n.patch == nil {
+				n.apply(p)
+			} else if n.patch.file.pkg == p.file.pkg {
 				m.errorf(p.pos, "%s %s is also described in %s", n.Resource, p.name, n.patch.pos).WithHint("join the two entries")
-				continue
 			}
-			n.apply(p)
 		}
 	}
+	return unmatched
+}
+
+// prefer keeps the nodes that pass the test, if any does.
+func prefer(nodes []*node, test func(*node) bool) []*node {
+	if !slices.ContainsFunc(nodes, test) {
+		return nodes
+	}
+	return slices.DeleteFunc(nodes, func(n *node) bool { return !test(n) })
+}
+
+// standIns gives a node for each entry that describes a SQLX model of a plain folder, so that the tests
+// declared on it run. It warns of the other entries.
+func (m *manifest) standIns(unmatched []*patch, nodes []*node) (standIns []*node) {
+	sqlx := map[string]bool{}
+	for _, name := range m.folder.Files {
+		if files.Ext(name) == ".sqlx" {
+			sqlx[files.Stem(name)] = true
+		}
+	}
+	for _, p := range unmatched {
+		if !m.folder.Plain || !sqlx[p.name] || p.resource != dag.ResourceModel {
+			m.warnOfUnmatched(p, nodes)
+			continue
+		}
+		if len(p.config) > 0 {
+			m.warnf(p.pos, "%s is written in SQLX, so only the tests of this entry count", p.name).WithHint("put its settings in its config block")
+		}
+		n := newNode(p.file, p.resource, p.name)
+		n.patch, n.ID = p, ""
+		standIns = append(standIns, n)
+	}
+	return standIns
 }
 
 func (m *manifest) warnOfUnmatched(p *patch, nodes []*node) {

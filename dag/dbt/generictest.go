@@ -42,7 +42,7 @@ func (m *manifest) genericTests(ctx context.Context, subject *node) (tests []*no
 	}
 	for _, c := range subject.patch.columns {
 		name := c.name
-		if c.quote || isOn(field(subject.settings.get("quoting"), "column")) {
+		if isOn(c.quote) || !given(c.quote) && isOn(field(subject.settings.get("quoting"), "column")) {
 			name = dag.Quote(name)
 		}
 		add(c.tests, name, c.config.get("tags"))
@@ -59,7 +59,7 @@ func (m *manifest) testNode(t *genericTest, columnTags jinja.Value) *node {
 	n.ID += "." + hash[len(hash)-10:]
 	n.test, n.Pos, n.Description, n.Config.Test.Subject = t, t.pos, t.description, t.subject.ID
 	n.Source = "{{ " + strings.TrimPrefix(t.namespace+".test_", ".") + t.name + "(**_dbt_generic_test_kwargs) }}"
-	n.Refs = []dag.Ref{{ID: t.subject.ID, Pos: t.pos}}
+	n.Refs = []dag.Ref{t.ref()}
 	if alias != name {
 		n.declared = settings{{key: "alias", value: jinja.Str(alias)}}
 	}
@@ -83,6 +83,14 @@ func (m *manifest) testNode(t *genericTest, columnTags jinja.Value) *node {
 			WithHint("define it with {%% test %s(model) %%}, or install its package", t.name).Suggesting(t.name, known)
 	}
 	return n
+}
+
+// ref is the test's edge to its node.
+func (t *genericTest) ref() dag.Ref {
+	if t.subject.ID == "" {
+		return dag.Ref{Name: t.subject.Name, Pos: t.pos}
+	}
+	return dag.Ref{ID: t.subject.ID, Pos: t.pos}
 }
 
 // testMacro also finds a package's test by its bare name, as dbt does.
@@ -143,7 +151,7 @@ func (t *genericTest) render(ctx context.Context, r *render) (string, error) {
 		switch {
 		case arg.Name == "column_name" && arg.Value.TypeName() == "str":
 		case arg.Name == "model" && r.scope != nil && !given(r.node.settings.get("where")) && r.m.readsSubjectPlainly(r.node):
-			args[i].Value, err = r.read(dag.Ref{ID: t.subject.ID})
+			args[i].Value, err = r.read(t.ref())
 		default:
 			args[i].Value, err = renderArgument(ctx, r, arg.Value)
 		}

@@ -79,7 +79,10 @@ func (v *nodeValue) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 			return jinja.Str(v.model.ID), nil
 		}
 	}
-	return v.AsDict().GetStr(name), nil
+	if value := v.AsDict().GetStr(name); value != nil || name != "identifier" {
+		return value, nil
+	}
+	return jinja.Str(v.model.Target.Name), nil
 }
 
 func (v *nodeValue) AsDict() *jinja.Dict {
@@ -97,16 +100,19 @@ func (v *nodeValue) AsDict() *jinja.Dict {
 	if n.properties != nil {
 		v.entries = jinja.DeepCopy(n.properties).(*jinja.Dict)
 	}
-	config := n.configDict()
+	config, nameKey := n.configDict(), "alias"
+	if n.SourceName != "" {
+		nameKey = "identifier"
+	}
 	v.entries.Update(dict(
 		"name", n.Name, "unique_id", n.ID, "resource_type", string(n.Resource), "package_name", n.Package, "fqn", n.FQN,
 		"path", n.path, "original_file_path", strings.TrimPrefix(n.Pos.File, n.pkg.dir+"/"), "description", n.Description,
-		"database", optional(n.Target.Database), "schema", optional(n.Target.Schema), "alias", n.Target.Name, "identifier", n.Target.Name,
+		"database", optional(n.Target.Database), "schema", optional(n.Target.Schema), nameKey, n.Target.Name,
 		"relation_name", optional(n.Target.SQL()), "config", config, "unrendered_config", config, "tags", config.GetStr("tags"),
 		"meta", config.GetStr("meta"), "columns", n.columnsDict(), "raw_code", n.Source, "raw_sql", n.Source, "language", "sql",
-		"checksum", dict("name", "sha256", "checksum", checksum(n.Source)), "patch_path", nil, "version", nil, "latest_version", nil, "batch", nil,
+		"checksum", dict("name", "sha256", "checksum", checksum(n.Source)), "patch_path", nil,
 	))
-	for _, key := range [...]string{"access", "group", "docs", "contract"} {
+	for _, key := range [...]string{"group", "docs", "contract"} {
 		v.entries.SetStr(key, cmp.Or(config.GetStr(key), jinja.Value(jinja.None)))
 	}
 	v.addEdges(n)
@@ -135,9 +141,13 @@ func (v *nodeValue) addEdges(n *node) {
 }
 
 func (v *nodeValue) addParticulars(n *node) {
-	if p := n.patch; p != nil {
-		v.entries.Update(dict("patch_path", n.Package+"://"+strings.TrimPrefix(p.pos.File, n.pkg.dir+"/"),
-			"version", p.version, "latest_version", p.latest, "deprecation_date", optional(p.deprecation), "constraints", constraintList(p.constraints)))
+	p := cmp.Or(n.patch, &patch{})
+	if n.patch != nil {
+		v.entries.SetStr("patch_path", jinja.Str(p.file.pkg.name+"://"+strings.TrimPrefix(p.pos.File, p.file.pkg.dir+"/")))
+	}
+	if n.Resource == dag.ResourceModel {
+		v.entries.Update(dict("access", n.configValue("access"), "version", p.version, "latest_version", p.latest,
+			"deprecation_date", optional(p.deprecation), "constraints", constraintList(p.constraints), "time_spine", jinja.DeepCopy(cmp.Or(p.timeSpine, jinja.Value(jinja.None)))))
 	}
 	if t := n.test; t != nil {
 		section := t.subject.section() + "." + cmp.Or(t.subject.SourceName, t.subject.Name)

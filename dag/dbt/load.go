@@ -82,12 +82,14 @@ func (p *Project) Load(ctx context.Context, settings dag.Settings) (dag.Contents
 func (m *manifest) parseAll(ctx context.Context, nodes []*node) []*node {
 	tests := make([][]*node, len(nodes))
 	dag.Parallel(len(nodes), func(i int) {
-		if ctx.Err() == nil {
+		if ctx.Err() != nil {
+			return
+		} else if nodes[i].ID != "" {
 			m.parse(ctx, nodes[i])
-			tests[i] = m.genericTests(ctx, nodes[i])
 		}
+		tests[i] = m.genericTests(ctx, nodes[i])
 	})
-	return append(nodes, slices.Concat(tests...)...)
+	return append(slices.DeleteFunc(nodes, func(n *node) bool { return n.ID == "" }), slices.Concat(tests...)...)
 }
 
 // link does what needs every node's name and settings.

@@ -33,6 +33,7 @@ type patch struct {
 	columns                  []*column
 	tests                    []*testSpec
 	constraints              []constraint
+	timeSpine                jinja.Value
 	// version and latest are nil for a model without versions. definedIn is the version's file, if it is named.
 	version, latest jinja.Value
 	definedIn       string
@@ -40,7 +41,7 @@ type patch struct {
 
 type column struct {
 	name, description, dataType string
-	quote                       bool
+	quote                       jinja.Value
 	config                      settings
 	tests                       []*testSpec
 	constraints                 []constraint
@@ -102,7 +103,7 @@ func (r reader) patch(f file, resource dag.Resource, name string, entry yml) *pa
 	return &patch{
 		file: f, pos: entry.pos(), resource: resource, name: name, description: r.text(entry.get("description")),
 		columns: r.columns(entry.get("columns")), tests: r.testSpecs(entry), constraints: r.constraints(entry),
-		deprecation: r.text(entry.get("deprecation_date")),
+		deprecation: r.text(entry.get("deprecation_date")), timeSpine: r.value(entry.get("time_spine")),
 	}
 }
 
@@ -110,7 +111,7 @@ func (r reader) columns(list yml) (columns []*column) {
 	for name, entry := range r.named(list, columnKeys) {
 		columns = append(columns, &column{
 			name: name, description: r.text(entry.get("description")), dataType: r.text(entry.get("data_type")),
-			quote: isOn(r.value(entry.get("quote"))), config: settings(nil).merge(r.config(entry, "meta", "tags")),
+			quote: r.value(entry.get("quote")), config: settings(nil).merge(r.config(entry, "meta", "tags")),
 			tests: r.testSpecs(entry), constraints: r.constraints(entry),
 		})
 	}

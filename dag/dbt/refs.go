@@ -108,11 +108,8 @@ func (r *render) read(ref dag.Ref) (adapter.Relation, error) {
 	if r.unit != nil {
 		return r.unit.read(r, target)
 	}
-	if r.node.Resource != resourceOperation && target != &r.node.Model && !slices.Contains(r.node.Parents, target) {
+	if r.node.Resource != resourceOperation && target.Kind != dag.External && target != &r.node.Model && !slices.Contains(r.node.Parents, target) {
 		call := "ref('" + ref.Name + "')"
-		if ref.Source != "" {
-			call = "source('" + ref.Source + "', '" + ref.Name + "')"
-		}
 		return adapter.Relation{}, dag.Errorf(r.node.Pos, "%s was not reached while the project loaded, so %s may be built too early", call, r.node.Name).
 			WithHint("add the line -- depends_on: {{ %s }} to %s", call, r.node.Pos.File)
 	}

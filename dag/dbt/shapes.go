@@ -12,7 +12,7 @@ import (
 // in its place a file may give just the name.
 const shapeText = `
 model:
-  {deprecation_date: ~, constraints: [], primary_key: [], metrics: [], time_spine: ~,
+  {primary_key: [], metrics: [], batch: ~,
    config: {batch_size: ~, begin: ~, lookback: 1, concurrent_batches: ~, on_configuration_change: apply, freshness: ~}}
 test: {column_name: ~, attached_node: ~, metrics: []}
 source:
