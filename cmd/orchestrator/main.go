@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Build", append(a.buildCommands(), a.retryCommand(), a.backfillCommand())...)
+	group("Build", append(a.buildCommands(), a.retryCommand(), a.backfillCommand(), a.verifyCommand())...)
 	group("Look", a.listCommand(), a.compileCommand(), a.planCommand(), a.queryCommand(), a.historyCommand())
 	group("As in dbt", a.dbtCommands(root)...)
 	group("Operate", a.initCommand(), a.versionCommand())

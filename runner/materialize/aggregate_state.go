@@ -231,7 +231,7 @@ func (a *aggregation) writeState(step advance) {
 func (a *aggregation) replaceState(query string) {
 	spec := warehouse.TableSpec{Relation: a.state, Query: query, Replace: a.stateExists && a.traits.Replaces}
 	if a.stateExists && !spec.Replace {
-		spec.Relation = a.state.Named(a.ownName("newstate"))
+		spec.Relation = a.state.Named(a.ownName(passing + "state"))
 	}
 	a.add(Step{Purpose: "write the state", SQL: a.dialect.CreateTable(spec)})
 	if spec.Relation != a.state {
