@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"orchestrator/dag"
-	"orchestrator/runner/warehouse"
 )
 
 // operation runs a user's statements as they are, in no transaction of ours: they may manage their own.
@@ -25,9 +24,4 @@ func RunScript(ctx context.Context, job Job, script dag.Script, results []dag.Ou
 	invocation.Results = results
 	b.scope.Invocation, b.scope.Model = &invocation, nil
 	return b.conclude(ctx, b.operation(ctx))
-}
-
-// NewBareSite is a Site for scripts that run before the warehouse is surveyed.
-func NewBareSite(invocation *dag.Invocation, dialect warehouse.Dialect) *Site {
-	return &Site{invocation: invocation, dialect: dialect}
 }

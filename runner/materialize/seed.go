@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orchestrator/dag"
@@ -34,11 +35,11 @@ func (b *build) seed(ctx context.Context, _ string) error {
 		if c.Type == seed.Decimal {
 			t.Precision, t.Scale = c.Precision, c.Scale
 		}
-		name := dag.Quote(c.Name)
-		if config.QuoteColumns == dag.No && sqltext.IsWord(c.Name) && b.dialect.Key(c.Name) == c.Name {
-			name = dag.Quote(strings.ToLower(c.Name)) // What an engine that tells cases apart makes of a bare name.
+		name := c.Name
+		if config.QuoteColumns == dag.No {
+			name = b.readAsSQL(name)
 		}
-		return fmt.Sprintf("cast(null as %s) as %s", cmp.Or(c.Declared, b.dialect.TypeName(t)), name)
+		return fmt.Sprintf("cast(null as %s) as %s", cmp.Or(c.Declared, b.dialect.TypeName(t)), dag.Quote(name))
 	}) + " where false"
 	columns, err := b.Conn.Describe(ctx, empty)
 	if err != nil {
@@ -50,4 +51,15 @@ func (b *build) seed(ctx context.Context, _ string) error {
 				load: &load{into: table, columns: columns, csv: file.WriteCSV}, counts: []counter{inserted}})
 		}
 	}})
+}
+
+// readAsSQL is the column that a header names when it is pasted into a statement, as dbt does.
+func (b *build) readAsSQL(header string) string {
+	if tokens := slices.Collect(sqltext.Tokens(header)); len(tokens) == 1 && tokens[0].Class == sqltext.QuotedName {
+		return tokens[0].Name()
+	}
+	if sqltext.IsWord(header) && b.dialect.Key(header) == header {
+		return strings.ToLower(header) // What an engine that tells cases apart makes of a bare name.
+	}
+	return header
 }

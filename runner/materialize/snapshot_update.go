@@ -164,16 +164,22 @@ left join (
   select %[14]s, max(t.%[15]s) as _orchestrator_end, count(*) as _orchestrator_versions
   from %[9]s as t where not (%[10]s) group by %[14]s
 ) as ended on %[16]s`,
-		list(columnNames(s.batch()), row), h.id(row, boundary, salt), h.stamp(row), boundary,
+		list(columnNames(s.batch()), row), h.oncePerKey(row, "c.open_from", h.id(row, boundary, salt)), h.stamp(row), boundary,
 		s.numberedValues("s"), meta.id, meta.from, batch.SQL(), h.target.SQL(), h.isOpen("t", meta), same(s.target("t"), s.source("s")),
 		isTombstone(meta), changed, keyColumns, meta.to, same(s.target("ended"), row))
+}
+
+// oncePerKey is value for a key's latest version, and NULL for any other. dbt leaves a key with several
+// open versions when its source repeats it; those all close, and get one successor.
+func (h *changeHistory) oncePerKey(s side, from, value string) string {
+	return fmt.Sprintf("case when row_number() over (partition by %s order by %s desc) = 1 then %s end", h.key.on(s), from, value)
 }
 
 // departures selects the open versions whose key has left the source, in the columns of arrivals.
 func (h *changeHistory) departures(s shape, meta metaColumns, batch dag.Relation, same matcher) string {
 	tombstone := "null"
 	if h.config.HardDeletes == dag.RecordDeletes {
-		tombstone = h.dialect.MD5("t." + meta.id + " || '|deleted'")
+		tombstone = h.oncePerKey(s.target("t"), "t."+meta.from, h.dialect.MD5("t."+meta.id+" || '|deleted'"))
 	}
 	boundary := fmt.Sprintf("case when t.%[1]s > %[2]s then t.%[1]s else %[2]s end", meta.from, h.now())
 	return fmt.Sprintf(`select %[1]s, t.%[2]s, %[3]s, %[4]s, %[4]s, 'True'

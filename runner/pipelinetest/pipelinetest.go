@@ -150,6 +150,13 @@ func (p *Pipeline) Source(name, columns string, rows ...string) {
 	p.sources[name] = columns
 }
 
+// Reset drops the schema and all that is in it.
+func (p *Pipeline) Reset() {
+	p.T.Helper()
+	p.Exec("drop schema if exists $s cascade")
+	clear(p.sources)
+}
+
 // Exec runs SQL in a session whose zone is UTC, and returns the last result as warehousetest.Lines does.
 func (p *Pipeline) Exec(sql string) []string {
 	p.T.Helper()

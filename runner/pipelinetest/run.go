@@ -75,11 +75,16 @@ func (p *Pipeline) Prepare(request runner.Request) func(context.Context, runner.
 	}
 }
 
+// Load reads the folder.
+func (p *Pipeline) Load(request runner.Request) (*load.Pipeline, error) {
+	return load.Load(context.Background(), p.Dir, request.LoadOptions(load.Options{Warehouse: p.URL}))
+}
+
 // Job loads the folder for a request, without storing a run.
 func (p *Pipeline) Job(request runner.Request) runner.Job {
 	p.T.Helper()
 	request.Command = cmp.Or(request.Command, runner.Build)
-	loaded, err := load.Load(context.Background(), p.Dir, request.LoadOptions(load.Options{Warehouse: p.URL}))
+	loaded, err := p.Load(request)
 	p.check(err)
 	run, err := request.NewRun(p.Now)
 	p.check(err)

@@ -24,6 +24,11 @@ const (
 	cancelGrace = 5 * time.Second
 )
 
+// watchClient has the server end a session, and so free its locks, soon after the process or its machine
+// has died. These are not start-up parameters because poolers refuse those.
+const watchClient = `set client_connection_check_interval = '500ms';
+set tcp_keepalives_idle = 60; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 6`
+
 type server struct {
 	config *pgconn.Config
 	// typeNames caches format_type, by typeKey.
@@ -67,6 +72,7 @@ func (s *server) Connect(ctx context.Context, options warehouse.Options) (wareho
 		return nil, translate(ctx, err, "")
 	}
 	c := &conn{server: s, pg: pg, options: options}
+	_, _ = c.run(ctx, watchClient, 0) // A server on an operating system that cannot do this refuses.
 	for _, sql := range options.Setup {
 		if _, err := c.run(ctx, sql, 0); err != nil {
 			return nil, errors.Join(err, c.Close())

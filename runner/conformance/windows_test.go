@@ -1,0 +1,253 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/runner"
+	"orchestrator/runner/pipelinetest"
+)
+
+const (
+	microbatch = "materialized='incremental', incremental_strategy='microbatch', batch_size='day'"
+	byDay      = microbatch + ", event_time='ts', begin='2026-03-07'"
+	events     = "id integer, v varchar, ts date"
+	// numeric fails for a window in which some v is not a number.
+	numeric = "select id, cast(v as integer) as v, ts from {{ ref('input') }}"
+)
+
+// setDays gives the source one row for each value, on the days from the 7th on, with the day as its id.
+func setDays(p *pipeline, values ...string) {
+	rows := make([]string, len(values))
+	for i, v := range values {
+		rows[i] = fmt.Sprintf("%d|%s|2026-03-%02d", i+7, v, i+7)
+	}
+	p.Source("src", events, rows...)
+}
+
+// wantDays is the counterpart of setDays; "-" is a day without a row.
+func wantDays(p *pipeline, name string, values ...string) {
+	p.T.Helper()
+	var rows []string
+	for i, v := range values {
+		if v != "-" {
+			rows = append(rows, fmt.Sprintf("%d|%s", i+7, v))
+		}
+	}
+	p.Want("select id, v from $s."+name, rows...)
+}
+
+// wantWindows compares the windows that a run attempted, each as its first day and its status.
+func wantWindows(p *pipeline, outcome pipelinetest.Outcome, want string) {
+	p.T.Helper()
+	attempts, err := p.Store().Attempts(context.Background(), outcome.Run.ID)
+	var got []string
+	for _, a := range attempts {
+		if !a.WindowStart.IsZero() {
+			got = append(got, fmt.Sprint(a.WindowStart.UTC().Day(), " ", a.Status))
+		}
+	}
+	if err != nil || strings.Join(got, ", ") != want {
+		p.T.Fatalf("the windows were %q (%v), want %s", got, err, want)
+	}
+}
+
+func TestWindowsTileTimeAcrossClockChanges(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Settings("timezone: America/New_York")
+		p.Model("input", view+", event_time='ts'", all)
+		for _, change := range []struct {
+			start time.Time // Midnight in New York on the day before.
+			hours []string
+		}{
+			{time.Date(2026, 3, 7, 5, 0, 0, 0, time.UTC), []string{"2026-03-07|48", "2026-03-08|46", "2026-03-09|48"}},
+			{time.Date(2026, 10, 31, 4, 0, 0, 0, time.UTC), []string{"2026-10-31|48", "2026-11-01|50", "2026-11-02|46"}},
+		} {
+			var rows []string // The first and last instant of each hour.
+			for hour := range 72 {
+				at := change.start.Add(time.Duration(hour) * time.Hour)
+				for _, at := range []time.Time{at, at.Add(time.Hour - time.Microsecond)} {
+					rows = append(rows, at.Format("2006-01-02 15:04:05.000000-07:00"))
+				}
+			}
+			p.Source("src", "ts timestamptz", rows...)
+			begin := ", event_time='ts', lookback=3, begin='" + change.hours[0][:10] + "'"
+			p.Model("copied", microbatch+begin, "select * from {{ ref('input') }}")
+			p.Model("naive", microbatch+begin, "select cast(ts as timestamp(6)) as ts from {{ ref('input') }}")
+			p.Model("counted", microbatch+begin, "select cast(ts as date) as ts, count(*) as n from {{ ref('input') }} group by 1")
+			p.Now = change.start.Add(60 * time.Hour)
+			p.Run(runner.Request{FullRefresh: true}).Succeeds()
+			p.Build()
+			p.Want("select * from $s.counted", change.hours...)
+			total := map[time.Month]string{time.March: "142", time.October: "144"}[change.start.Month()]
+			p.Want("select count(*), count(distinct ts), (select count(*) from $s.naive) from $s.copied", total+"|"+total+"|"+total)
+		}
+	})
+}
+
+func TestEachBatchSize(t *testing.T) {
+	pipelinetest.Both(t, func(t *testing.T, p *pipeline) {
+		p.Source("src", "ts timestamp", "2025-12-31 23:59:59", "2026-02-28 00:00:00", "2026-03-10 10:59:59", "2026-03-10 12:30:00", "2026-03-10 13:00:00")
+		for size, begin := range map[string]string{"hour": "2026-03-10 10:00", "month": "2026-02-15", "year": "2025-06-01"} {
+			p.Model("by_"+size, strings.Replace(microbatch, "day", size, 1)+", event_time='ts', begin='"+begin+"'", all)
+		}
+		for range 2 {
+			p.Build()
+			p.Want("select (select count(*) from $s.by_hour), (select count(*) from $s.by_month), (select count(*) from $s.by_year)", "2|4|5")
+		}
+	})
+}
+
+func TestRowsOutsideAWindowAreNotInserted(t *testing.T) {
+	pipelinetest.Both(t, func(t *testing.T, p *pipeline) {
+		p.Model("input", view, all)
+		p.Model("m", byDay, "select * from {{ ref('input') }}")
+		p.Source("src", events, "6|early|2026-03-06", "7|a|2026-03-07", "8|b|2026-03-10", "0|undated|NULL", "11|future|2026-03-11")
+		p.Build()
+		p.Build()
+		wantDays(p, "m", "a", "b")
+	})
+}
+
+func TestAModelSeesItsBatch(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("m", microbatch+", event_time='ts', begin='2026-03-09'",
+			`select date '{{ model.batch.event_time_start.strftime("%Y-%m-%d") }}' as ts, cast('{{ model.batch.id }}' as varchar) as id`)
+		p.SQLX = true
+		p.Model("x", microbatch+", event_time='ts', begin='2026-03-09'", "select cast(${batch.start} as date) as ts, cast(${batch.end} as date) as next")
+		p.Build()
+		p.Want("select * from $s.m", "2026-03-09|20260309", "2026-03-10|20260310")
+		p.Want("select * from $s.x", "2026-03-09|2026-03-10", "2026-03-10|2026-03-11")
+	})
+}
+
+func TestAVanishedRowLeavesItsWindowUnlessProtected(t *testing.T) {
+	pipelinetest.Both(t, func(t *testing.T, p *pipeline) {
+		p.Model("m", byDay, all)
+		p.Model("kept", byDay+", protected=true", all)
+		setDays(p, "a", "a", "a", "a")
+		p.Build()
+		p.Source("src", events, "10|b|2026-03-10")
+		p.BuildFails("kept", "[2026-03-09, 2026-03-10)", "fewer rows", "protected=false")
+		wantDays(p, "m", "a", "a", "-", "b")
+		wantDays(p, "kept", "a", "a", "a", "b")
+	})
+}
+
+func TestRetryRedoesExactlyTheFailedWindow(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("input", view+", event_time='ts'", all)
+		p.Model("m", byDay, numeric)
+		p.Model("below", table, "select * from {{ ref('m') }}")
+		setDays(p, "1", "x", "1")
+		p.Now = day(9)
+		failed := p.BuildFails("1 of 3 windows", "[2026-03-08, 2026-03-09)")
+		wantWindows(p, failed, "7 success, 8 failed, 9 success")
+		p.Now = day(13)
+		setDays(p, "2", "2", "2", "2")
+		wantWindows(p, p.Retry(failed).Succeeds(), "8 success")
+		wantDays(p, "below", "1", "2", "1")
+	})
+}
+
+func TestARunFillsEveryMissingWindow(t *testing.T) {
+	pipelinetest.Both(t, func(t *testing.T, p *pipeline) {
+		p.Model("input", view+", event_time='ts'", all)
+		p.Model("m", byDay, numeric)
+		setDays(p, "x", "1", "1", "1")
+		p.BuildFails()
+		p.Now = day(15)
+		setDays(p, slices.Repeat([]string{"2"}, 9)...)
+		p.Build()
+		wantDays(p, "m", "2", "1", "1", "2", "2", "2", "2", "2", "2")
+		wantWindows(p, p.Build(), "14 success, 15 success")
+	})
+}
+
+func TestLookbackReachesBackFromWhereTheModelStopped(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("m", byDay+", lookback=3", all)
+		setDays(p, "a", "a", "a", "a")
+		p.Build()
+		p.Now = day(14)
+		setDays(p, "b", "b", "b", "b")
+		p.Build()
+		wantDays(p, "m", "a", "b", "b", "b")
+	})
+}
+
+func TestARunOfAGivenRangeBuildsOnlyThat(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("m", byDay, all)
+		setDays(p, "a", "a", "a", "a")
+		p.Run(runner.Request{From: day(8), To: day(9)}).Succeeds()
+		wantDays(p, "m", "-", "a")
+		setDays(p, "b", "b", "b", "b")
+		p.Build()
+		wantDays(p, "m", "b", "a", "b", "b")
+	})
+}
+
+func TestATableThatSomethingElseBuiltIsTakenOver(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		setDays(p, "old", "old")
+		p.Exec("create table $s.m as " + all)
+		p.Model("m", byDay, all)
+		p.Source("src", events, "8|new|2026-03-08", "9|new|2026-03-09")
+		p.Build().Says("m", "taken as finished")
+		p.Build()
+		wantDays(p, "m", "old", "new", "new")
+	})
+}
+
+// running sums v from the first day on, so that each window needs the one before it.
+const running = `select id, cast(v as integer) {% if is_incremental() %} + coalesce((select max(m.v) from {{ this }} as m where m.ts < i.ts), 0) {% endif %} as v, ts
+from {{ ref('input') }} as i`
+
+func TestAModelThatReadsItselfGoesInOrder(t *testing.T) {
+	pipelinetest.Both(t, func(t *testing.T, p *pipeline) {
+		p.Model("input", view+", event_time='ts'", all)
+		p.Model("m", byDay, running)
+		p.Now = day(16)
+		setDays(p, slices.Repeat([]string{"1"}, 10)...)
+		p.Build()
+		wantDays(p, "m", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10")
+	})
+}
+
+func TestAFullRefreshOfWindowsIsAllOrNothing(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("input", view+", event_time='ts'", all)
+		p.Model("m", byDay, numeric)
+		p.Model("sums", byDay, running)
+		setDays(p, "1", "1", "1", "1")
+		p.Build()
+		setDays(p, "2", "2", "x", "2")
+		failed := p.Run(runner.Request{FullRefresh: true}).Fails()
+		wantDays(p, "m", "1", "1", "1", "1")
+		if p.Engine != dag.Trino { // Without transactions, a model that reads itself is replaced by its first window.
+			wantDays(p, "sums", "1", "2", "3", "4")
+		}
+		setDays(p, "3", "3", "3", "3")
+		p.Retry(failed).Succeeds()
+		wantDays(p, "m", "3", "3", "3", "3")
+		wantDays(p, "sums", "3", "6", "9", "12")
+		wantWindows(p, p.Build("m"), "9 success, 10 success")
+	})
+}
+
+func TestHooksRunOnceAroundAllWindows(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		setDays(p, "a", "a", "a", "a")
+		p.Exec("create table $s.log (batch varchar)")
+		hook := `"insert into $s.log values ('{{ model.batch.id }}')"`
+		p.Model("m", byDay+", pre_hook="+hook+", post_hook="+hook, all)
+		p.Build()
+		p.Want("select * from $s.log", "20260307", "20260310")
+	})
+}
