@@ -2,10 +2,12 @@ package files
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -25,13 +27,13 @@ func Read(dir, name string) (string, error) {
 	if !filepath.IsAbs(full) {
 		full = filepath.Join(dir, full)
 	}
-	if info, err := os.Stat(full); err == nil && info.Size() > MaxSize {
-		return "", dag.Errorf(dag.Pos{File: name}, "the file is larger than %d MB", MaxSize>>20).
-			WithHint("put data in a seed, or move the file out of the pipeline")
-	}
-	data, err := os.ReadFile(full)
+	data, err := readAtMost(full, MaxSize+1)
 	if err != nil {
 		return "", unreadable(name, err)
+	}
+	if len(data) > MaxSize {
+		return "", dag.Errorf(dag.Pos{File: name}, "the file is larger than %d MB", MaxSize>>20).
+			WithHint("put data in a seed, or move the file out of the pipeline")
 	}
 	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(data))
 	if err != nil {
@@ -45,6 +47,17 @@ func Read(dir, name string) (string, error) {
 		return "", dag.Errorf(PosAt(name, text, at), "the file is not UTF-8 text").WithHint("save it with the encoding UTF-8")
 	}
 	return text, nil
+}
+
+// readAtMost takes half the system calls of os.ReadFile and a check of the size, which for a small
+// file are most of the cost. O_NONBLOCK means nothing to a file, but saves setting and clearing it.
+func readAtMost(name string, limit int64) ([]byte, error) {
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
 }
 
 // PosAt is the position of a byte offset in a file's text.

@@ -33,8 +33,8 @@ func Split(script string) []string {
 	return statements
 }
 
-// Single is the one statement in sql, safe to put inside parentheses on lines of its own. It keeps
-// its leading lines, so that line numbers still match the file's.
+// Single is the one statement in sql, safe to put inside parentheses on lines of its own, without
+// blank lines around it.
 func Single(sql string) (string, error) {
 	start, end, depth, filled := 0, -1, 0, false
 	for token := range Tokens(sql) {
@@ -65,7 +65,9 @@ func Single(sql string) (string, error) {
 	if end >= 0 {
 		sql = sql[:end]
 	}
-	return strings.Repeat("\n", strings.Count(sql[:start], "\n")) + strings.TrimRight(sql[start:], space), nil
+	sql = strings.TrimRight(sql[start:], space)
+	indent := sql[:len(sql)-len(strings.TrimLeft(sql, space))]
+	return sql[strings.LastIndexByte(indent, '\n')+1:], nil
 }
 
 func line(sql string, token Token) int { return 1 + strings.Count(sql[:token.Offset], "\n") }

@@ -27,13 +27,13 @@ func TestSplit(t *testing.T) {
 
 func TestSingle(t *testing.T) {
 	for sql, want := range map[string]string{
-		"\n-- a\nselect 1 ;; -- b\n": "\n-- a\nselect 1",
-		"select 1 -- b;\n":           "select 1 -- b;",
-		"\n;with a":                  "\nwith a",
-		"select 1; select 2":         "more than one statement",
-		"/* a */ ;":                  "it has no SQL",
-		"select\n'a":                 "the quote or comment that opens on line 2 of its SQL is never closed",
-		"select 1) union (select 2":  "the ) on line 1 of its SQL closes nothing",
+		" \n\n  -- a\nselect 1 ;; -- b\n": "  -- a\nselect 1",
+		"select 1 -- b;\n":                "select 1 -- b;",
+		"\n;with a":                       "with a",
+		"select 1; select 2":              "more than one statement",
+		"/* a */ ;":                       "it has no SQL",
+		"select\n'a":                      "the quote or comment that opens on line 2 of its SQL is never closed",
+		"select 1) union (select 2":       "the ) on line 1 of its SQL closes nothing",
 	} {
 		got, err := sqltext.Single(sql)
 		if err != nil {
