@@ -203,3 +203,9 @@ func eachRow(ctx context.Context, tx *sql.Tx, scan func(*sql.Rows) error, query 
 	}
 	return errors.Join(err, rows.Err())
 }
+
+// Rest closes the connections that are not in use, with their memory and open files. The next call opens one again.
+func (s *Store) Rest() {
+	s.db.SetMaxIdleConns(0)
+	s.db.SetMaxIdleConns(1)
+}

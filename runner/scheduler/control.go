@@ -62,7 +62,9 @@ func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Requ
 	if s.isStopping() {
 		return history.Run{}, ErrStopping
 	}
-	if err := p.check(ctx, request); err != nil {
+	asServed := len(request.Vars) == 0 && request.Target == ""
+	request = withOptions(request, s.options.Load)
+	if err := p.check(ctx, request, asServed); err != nil {
 		return history.Run{}, err
 	}
 	run, err := request.NewRun(s.Now())
@@ -79,12 +81,16 @@ func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Requ
 	return run, err
 }
 
-func (p *pipeline) check(ctx context.Context, request runner.Request) error {
+// check loads the pipeline for the request, unless it asks for the pipeline as it is served.
+func (p *pipeline) check(ctx context.Context, request runner.Request, asServed bool) error {
+	if request.State != "" {
+		return refusal{ErrRefused, errors.New("a run with --state can be started only from the command line")}
+	}
 	var loaded *load.Pipeline
 	var err error
-	if len(request.Vars) == 0 && request.Target == "" {
+	if asServed {
 		loaded, err = p.loaded(ctx, true)
-	} else if loaded, err = p.s.load(ctx, p.dir, request.LoadOptions(p.s.options.Load)); err != nil {
+	} else if loaded, err = p.s.load(ctx, p.dir, p.s.loadOptions(request)); err != nil {
 		err = refusal{ErrRefused, err}
 	}
 	if err != nil {

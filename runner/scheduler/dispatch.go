@@ -22,8 +22,8 @@ type lane struct {
 
 func laneOf(run history.Run) lane { return lane{run.Schedule, run.Command == string(runner.Backfill)} }
 
-// readyRuns finds the first queued run of each lane that no server is working in, and counts all queued runs.
-func readyRuns(open []history.OpenRun) (ready []history.Run, queued int) {
+// readyRuns finds the first queued run of each lane that no server is working in.
+func readyRuns(open []history.OpenRun) (ready []history.Run) {
 	taken := map[lane]bool{}
 	for _, run := range open {
 		if run.Served {
@@ -31,14 +31,11 @@ func readyRuns(open []history.OpenRun) (ready []history.Run, queued int) {
 		}
 	}
 	for _, run := range open {
-		if run.Status != history.Queued {
-			continue
-		}
-		if queued++; !taken[laneOf(run.Run)] {
+		if run.Status == history.Queued && !taken[laneOf(run.Run)] {
 			ready, taken[laneOf(run.Run)] = append(ready, run.Run), true
 		}
 	}
-	return ready, queued
+	return ready
 }
 
 // othersRun reports whether another process has one of these runs of p.
@@ -146,7 +143,7 @@ func (p *pipeline) execute(ctx context.Context, store *history.Store, run histor
 	request, err := runner.RequestOf(run)
 	var loaded *load.Pipeline
 	if err == nil { // A shutdown leaves the load alone, so that Execute records the run as interrupted.
-		loaded, err = p.s.load(p.s.lifetime, p.dir, request.LoadOptions(p.s.options.Load))
+		loaded, err = p.s.load(p.s.lifetime, p.dir, p.s.loadOptions(request))
 	}
 	if known := p.source.status().err; (err == nil) != (known == nil) { // The cause may lie outside the folder.
 		p.source.reload(ctx)
@@ -156,6 +153,12 @@ func (p *pipeline) execute(ctx context.Context, store *history.Store, run histor
 	}
 	_, err = p.s.runner.Execute(ctx, runner.Job{Pipeline: loaded, Store: store, Run: run})
 	return err
+}
+
+// loadOptions gives a stored request only what it could not store: it has its own target and vars.
+func (s *Scheduler) loadOptions(request runner.Request) load.Options {
+	o := s.options.Load
+	return request.LoadOptions(load.Options{Warehouse: o.Warehouse, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
 }
 
 // load keeps a panic to the one pipeline.

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -21,8 +20,6 @@ const (
 	maxPatrolEvery    = 30 * time.Second
 	scanPerFile       = 3 * time.Millisecond
 	scanPerPipeline   = 100 * time.Millisecond
-	// releaseAfter is how long the server must have been idle to give memory back to the system.
-	releaseAfter = 5 * time.Second
 )
 
 // folder is what is known of the served folder. Only the holder of mu, or Start, touches it.
@@ -60,24 +57,12 @@ func (s *Scheduler) patrol(ctx context.Context) {
 	}
 	s.mu.Lock()
 	s.heartbeat = now
-	release := s.active == 0 && !s.worked.IsZero() && now.Sub(s.worked) >= releaseAfter
-	if release {
-		s.worked = time.Time{}
-	}
 	s.mu.Unlock()
-	if release {
-		debug.FreeOSMemory()
-	}
+	s.releaseMemory(now)
 	if s.folder.mu.TryLock() { // An earlier patrol may still be loading.
 		defer s.folder.mu.Unlock()
 		s.scan(ctx, now)
 	}
-}
-
-func (s *Scheduler) noteWork() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.worked = s.Now()
 }
 
 func (p *pipeline) needsRound(now time.Time) bool {

@@ -20,6 +20,8 @@ const (
 	// reopenEvery is how often a history that is at fault is tried again.
 	reopenEvery = 15 * time.Second
 	pruneEvery  = time.Hour
+	// restBefore is how far off its next round must be for a pipeline to close its history meanwhile.
+	restBefore = 10 * time.Second
 )
 
 // schedule is a timetable that this server follows, and has followed since a time.
@@ -109,7 +111,9 @@ func (p *pipeline) settle(change func(*round)) error {
 		}
 		p.setFault(err)
 	}
-	p.publish()
+	if idle := p.publish(); idle && p.store != nil {
+		p.store.Rest()
+	}
 	return err
 }
 
@@ -207,7 +211,7 @@ func (p *pipeline) decide(ctx context.Context, change func(*round)) error {
 	}
 	for {
 		loaded := p.source.status()
-		r := &round{schedules: p.schedules}
+		r := &round{schedules: p.schedules, warehouse: loaded.warehouse, options: p.s.options.Load}
 		agenda, err := p.store.Amend(ctx, func(agenda *history.Agenda) error {
 			r.Agenda, r.now = agenda, p.s.Now()
 			if loaded.revision != p.reviewedLoad {

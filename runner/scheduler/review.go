@@ -58,10 +58,13 @@ func (r *round) failed(run history.EndedRun) {
 	r.alerts = append(r.alerts, alert{Event: load.Failure, summary: summary, Schedule: run.Origin, RunID: run.ID, Model: run.Model, Error: run.Error})
 }
 
-// succeeded credits a run to the pipeline and to each schedule whose work it did.
+// succeeded credits a run to the pipeline and to each schedule whose work it did, unless it built
+// somewhere else, as a developer's does.
 func (r *round) succeeded(run history.EndedRun) {
 	request, err := runner.RequestOf(run.Run)
-	if err != nil {
+	elsewhere := r.warehouse != "" && run.Warehouse != r.warehouse || request.Target != r.options.Target ||
+		request.SchemaSuffix != r.options.SchemaSuffix || request.TablePrefix != r.options.TablePrefix
+	if err != nil || elsewhere && run.Trigger != history.Schedule {
 		return
 	}
 	credited := []string{""}
@@ -94,12 +97,11 @@ func (r *round) succeeded(run history.EndedRun) {
 }
 
 // standsIn reports whether a request, such as one from the command line, does a schedule's work: it
-// builds everything, or what the schedule selects, into the usual place.
+// builds everything, or what the schedule selects.
 func standsIn(r runner.Request, c load.Schedule) bool {
-	elsewhere := r.Target != "" || r.SchemaSuffix != "" || r.TablePrefix != ""
 	partial := r.Empty || r.Selector != "" || len(r.Resources)+len(r.ExcludedResources) > 0 || !r.From.IsZero()
 	everything := len(r.Select)+len(r.Exclude) == 0
-	return (r.Command == runner.Build || r.Command == runner.Run) && !elsewhere && !partial &&
+	return (r.Command == runner.Build || r.Command == runner.Run) && !partial &&
 		(everything || slices.Equal(r.Select, c.Select) && slices.Equal(r.Exclude, c.Exclude))
 }
 

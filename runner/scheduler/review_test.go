@@ -80,6 +80,9 @@ func TestLatenessCountsCommands(t *testing.T) {
 		t.Errorf("after a part of the work: %+v", p)
 	}
 	s.write("shop/users.sql", quickModel)
+	s.command(runner.Request{Command: runner.Build, Target: "dev"})
+	s.step(1, time.Minute)
+	s.wantAlerts("")
 	s.command(build)
 	s.step(1, time.Minute)
 	s.wantAlerts("recovery")

@@ -75,7 +75,7 @@ type Scheduler struct {
 	// active counts the runs in progress, of which backfills are a part.
 	active, backfills int
 	heartbeat         time.Time
-	// worked is when a run or a load last ended, or zero once the memory it used has been released.
+	// worked is when a run or a load last ended, or zero once the memory that it used has been released.
 	worked    time.Time
 	folderErr error
 	stopping  bool

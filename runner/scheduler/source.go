@@ -104,7 +104,7 @@ func (c *source) load(ctx context.Context) {
 	status := c.status()
 	status.revision, status.err = status.revision+1, err
 	if err == nil {
-		status.warehouse, status.nodes = loaded.Secrets.Redact(loaded.Connection.String()), len(loaded.Graph.Models)
+		status.warehouse, status.nodes = loaded.Connection.String(), len(loaded.Graph.Models)
 		if c.inUse() {
 			c.loaded = loaded
 		}

@@ -27,8 +27,12 @@ type round struct {
 	*history.Agenda
 	now       time.Time
 	schedules []*schedule
-	alerts    []alert
-	ticks     []tickOutcome
+	// options and warehouse say how and where the server builds.
+	options   load.Options
+	warehouse string
+
+	alerts []alert
+	ticks  []tickOutcome
 }
 
 // tickOutcome is what became of count ticks of a schedule: queued, skipped or missed.
@@ -161,9 +165,19 @@ func (r *round) skip(c *schedule, tick time.Time, reason string) error {
 
 // newRun leaves the request unpinned, so that a snapshot is never dated to a tick that it missed.
 func (r *round) newRun(c *schedule, tick time.Time) (history.Run, error) {
-	return runner.Request{
+	return withOptions(runner.Request{
 		Command: runner.Build, Trigger: history.Schedule, Schedule: c.Name, At: tick, Select: c.Select, Exclude: c.Exclude,
-	}.NewRun(r.now)
+	}, r.options).NewRun(r.now)
+}
+
+// withOptions puts the server's target and vars into a request, so that a retry from the command line,
+// or by another server, builds the same tables.
+func withOptions(request runner.Request, options load.Options) runner.Request {
+	if request.RetryOf == 0 {
+		o := request.LoadOptions(options)
+		request.Target, request.Vars, request.SchemaSuffix, request.TablePrefix = o.Target, o.Vars, o.SchemaSuffix, o.TablePrefix
+	}
+	return request
 }
 
 // setPaused pauses or resumes a schedule. Pausing drops its waiting runs; no tick of a pause is ever owed.

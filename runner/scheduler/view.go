@@ -103,8 +103,9 @@ func (s *Scheduler) isStopping() bool {
 	return s.stopping
 }
 
-// publish shows the last round to the rest of the server, and starts what it has made ready.
-func (p *pipeline) publish() {
+// publish shows the last round to the rest of the server, and starts what it has made ready. It
+// reports whether nothing is to happen for a while.
+func (p *pipeline) publish() (idle bool) {
 	now := p.s.Now()
 	view := Pipeline{Name: p.name, Dir: p.dir, Zone: cmp.Or(p.config.Zone, time.UTC), Store: p.store, LastSuccess: p.agenda.Schedules[""].LastSuccess}
 	loaded := p.source.status()
@@ -126,14 +127,20 @@ func (p *pipeline) publish() {
 	if p.s.othersRun(p, p.agenda.Open) { // Their process may die, which changes no file.
 		deadline = now
 	}
-	ready, queued := readyRuns(p.agenda.Open)
+	ready := readyRuns(p.agenda.Open)
 	if p.fault != nil {
 		ready, deadline = nil, p.reopenAt
 	}
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
-	p.view, p.ready, p.queued, p.deadline = view, ready, queued, deadline
+	p.view, p.ready, p.queued, p.deadline = view, ready, 0, deadline
+	for _, run := range p.agenda.Open {
+		if run.Status == history.Queued && p.busy[laneOf(run.Run)] != run.ID {
+			p.queued++
+		}
+	}
 	p.s.dispatch()
+	return len(p.agenda.Open) == 0 && (deadline.IsZero() || deadline.Sub(now) > restBefore)
 }
 
 func (c *schedule) show(state history.ScheduleState, now time.Time) Schedule {

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"orchestrator/dag/files"
+	"orchestrator/runner/scheduler"
+	"orchestrator/web"
+)
+
+const defaultServed = "pipelines"
+
+type serveFlags struct {
+	requestFlags
+	listen, publicURL string
+	maxRuns           int
+	drain             time.Duration
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	c := a.folderCommand("serve", "Run schedules, and serve the web UI and API", `  orchestrator serve
+  orchestrator serve demo --listen 127.0.0.1:9000`, func(ctx context.Context, dir string) error { return a.serve(ctx, dir, &f) })
+	c.PreRunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 || a.projectDir != "" {
+			return nil
+		}
+		if a.projectDir = defaultServed; !files.Exists(".", defaultServed) {
+			return errors.New("there is no folder named pipelines here\n  hint: name a pipeline or a folder of them, as in: orchestrator serve .")
+		}
+		return nil
+	}
+	f.addLoad(c)
+	flags := c.Flags()
+	flags.Lookup("warn-error").Hidden = true
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the `address` to serve on; any but a loopback address needs "+web.TokenVariable)
+	flags.StringVar(&f.publicURL, "public-url", os.Getenv("ORCHESTRATOR_PUBLIC_URL"), "the `URL` at which people reach the server, for links in alerts")
+	flags.IntVar(&f.maxRuns, "max-runs", scheduler.DefaultMaxRuns, "how many runs go at once, across all pipelines")
+	flags.DurationVar(&f.drain, "drain", 25*time.Second, "how long a shutdown waits for running runs before it cancels them")
+	return c
+}
+
+func (f *serveFlags) check() error {
+	public, err := url.Parse(f.publicURL)
+	switch {
+	case f.publicURL != "" && (err != nil || public.Scheme != "http" && public.Scheme != "https" || public.Host == "" || public.User != nil):
+		return errors.New("--public-url: want an address such as https://pipelines.example.com, without a user or password")
+	case f.maxRuns < 1:
+		return fmt.Errorf("--max-runs is %d: want 1 or more", f.maxRuns)
+	case f.drain < 0:
+		return fmt.Errorf("--drain is %v: want 0 or more", f.drain)
+	case f.request.WarnError:
+		return errors.New("serve does not take --warn-error: set severity on the tests that should fail")
+	}
+	return cmp.Or(f.finish(), web.CheckListen(f.listen, os.Getenv(web.TokenVariable)))
+}
+
+func (a *app) serve(ctx context.Context, dir string, f *serveFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	// Listening comes first, so that a server that cannot has claimed no tick.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("%w\n  hint: choose another address with --listen", err)
+	}
+	defer listener.Close()
+	log, address := a.serverLog(), browsable(listener.Addr())
+	service, err := scheduler.Start(ctx, scheduler.Options{
+		Folder: dir, Load: f.request.LoadOptions(f.options), MaxRuns: f.maxRuns, PublicURL: cmp.Or(f.publicURL, address), Log: log,
+	})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler:           web.New(service, web.Options{Token: os.Getenv(web.TokenVariable), PublicURL: f.publicURL, Log: log}),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	log.Info("serving", "url", address, "pipelines", len(service.Pipelines()))
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+	}
+	// Pages stay up during the drain.
+	return errors.Join(err, drain(context.WithoutCancel(ctx), service, f.drain, log), server.Close())
+}
+
+// drain stops the scheduler. A second signal ends the wait, and a third the process.
+func drain(ctx context.Context, service *scheduler.Scheduler, limit time.Duration, log *slog.Logger) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt, syscall.SIGTERM) })()
+	if running := service.Health().Running; running > 0 {
+		log.Info("waiting for runs to end; signal again to cancel them", "running", running, "limit", limit)
+	}
+	defer log.Info("stopped")
+	return service.Stop(ctx)
+}
+
+func (a *app) serverLog() *slog.Logger {
+	options := &slog.HandlerOptions{}
+	if a.quiet {
+		options.Level = slog.LevelWarn
+	}
+	if a.logFormat == "json" {
+		return slog.New(slog.NewJSONHandler(a.stdout, options))
+	}
+	return slog.New(slog.NewTextHandler(a.stdout, options))
+}
+
+// browsable is the URL of a listening address. One that stands for every interface is reached as localhost.
+func browsable(address net.Addr) string {
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return fmt.Sprint("http://localhost:", tcp.Port)
+	}
+	return "http://" + address.String()
+}
