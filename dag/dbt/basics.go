@@ -62,7 +62,12 @@ func (b *basics) changing(name string) jinja.Value {
 	case "modules":
 		return python.Modules()
 	case "flags":
-		return b.project.flags
+		if run == nil || !run.StoreFailures && !run.WarnError {
+			return b.project.flags
+		}
+		flags := b.project.flags.AsDict()
+		flags.Update(dict("STORE_FAILURES", run.StoreFailures, "WARN_ERROR", run.WarnError))
+		return flags
 	case "invocation_args_dict":
 		return b.project.newFlags(strings.ToLower)
 	case "run_started_at":

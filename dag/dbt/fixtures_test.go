@@ -182,6 +182,9 @@ func nonZero(prefix string, v reflect.Value) string {
 	}
 	if v.Kind() != reflect.Struct || v.Type() == reflect.TypeFor[time.Time]() {
 		shown := fmt.Sprint(v)
+		if measures, ok := v.Interface().([]dag.Measure); ok { // How they are read is not this package's.
+			shown = measures[0].Name
+		}
 		if v.Kind() == reflect.Func || shown == "!= 0" || shown == "count(*)" || strings.HasPrefix(shown, "dbt_") {
 			return ""
 		}

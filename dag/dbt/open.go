@@ -52,7 +52,6 @@ func Open(folder dag.Folder) (dag.Project, error) {
 			folder.Secrets.Add(value)
 		}
 	}
-	p.defaults.TargetDir = os.Getenv("DBT_TARGET_PATH")
 	if p.flags = p.newFlags(strings.ToUpper); folder.Plain {
 		return p, nil
 	}
@@ -61,7 +60,7 @@ func Open(folder dag.Folder) (dag.Project, error) {
 		return nil, r.problems.Err()
 	}
 	p.name, p.flags = r.projectName(p.file), p.newFlags(strings.ToUpper)
-	p.defaults.TargetDir = cmp.Or(p.defaults.TargetDir, r.text(p.file.get("target-path")))
+	p.defaults.TargetDir = r.text(p.file.get("target-path"))
 	p.readInstallDir(r)
 	p.readProfile(r)
 	if r.failed() {

@@ -247,7 +247,9 @@ func (r *render) exceptionsAttr(_ *jinja.State, name string) (jinja.Value, error
 		switch {
 		case len(values) == 0:
 		case name == "warn":
-			r.changes()
+			if r.changes(); r.scope != nil && r.scope.WarnError {
+				return nil, errors.New("with --warn-error: " + jinja.ToString(values[0]))
+			}
 			r.log().WarnContext(s.Context(), jinja.ToString(values[0]))
 			return jinja.Str(""), nil
 		case name == "raise_compiler_error" || name == "raise_database_error" || name == "raise_not_implemented" || name == "raise_fail_fast_error":

@@ -6,6 +6,7 @@ import (
 
 	"orchestrator/dag"
 	"orchestrator/dag/dbt/adapter"
+	"orchestrator/dag/dbt/python"
 	"orchestrator/dag/jinja"
 )
 
@@ -19,11 +20,20 @@ func (r *render) results() *jinja.List {
 		}
 		list.Items = append(list.Items, record{dict(
 			"node", resultNode{r.nodeValue(outcome.Model)}, "status", outcome.Status, "message", optional(outcome.Message), "failures", failures,
-			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", []any{},
+			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", timing(outcome),
 			"adapter_response", adapter.Response{Message: outcome.Message, Rows: outcome.Rows}.AsDict(),
 		)})
 	}
 	return list
+}
+
+// timing has dbt's two stages. Here a node is compiled as it is built, so the first takes no time.
+func timing(outcome dag.Outcome) *jinja.List {
+	if outcome.Started.IsZero() {
+		return jinja.NewList()
+	}
+	start, end := python.Naive(outcome.Started.UTC()), python.Naive(outcome.Started.Add(outcome.Elapsed).UTC())
+	return jinja.NewList(dict("name", "compile", "started_at", start, "completed_at", start), dict("name", "execute", "started_at", start, "completed_at", end))
 }
 
 // schemas lists those that the run built in, alone or each with its database.
