@@ -87,7 +87,7 @@ type answer struct {
 	line string
 }
 
-// do sends a request such as "GET /runs", with headers as names and values. A body that is no JSON is a form.
+// do sends a request such as "GET /runs", with headers as names and values. The Content-Type is a form's, as curl -d sends.
 func (s *site) do(line, body string, headers ...string) answer {
 	method, path, _ := strings.Cut(line, " ")
 	r := httptest.NewRequestWithContext(s.Context(), method, "http://localhost:8080"+path, strings.NewReader(body))

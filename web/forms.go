@@ -8,8 +8,11 @@ import (
 	"orchestrator/runner/history"
 )
 
-// readForm reads a form in full, so that one cut short never starts a run without its selection.
+// readForm reads a form in full, so that one that cannot be read never starts a run without its selection.
 func readForm(r *http.Request) error {
+	if kind := r.Header.Get("Content-Type"); r.ContentLength != 0 && !strings.HasPrefix(kind, "application/x-www-form-urlencoded") {
+		return refuse(http.StatusUnsupportedMediaType, "this address takes a page's form, not %q: the API is under /api", kind)
+	}
 	err := r.ParseForm()
 	if err != nil && statusOf(err) == http.StatusInternalServerError {
 		return refuse(http.StatusBadRequest, "read the form: %w", err)

@@ -1,0 +1,191 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"orchestrator/runner/history"
+)
+
+// browser is a headless Chromium on a site.
+type browser struct {
+	*site
+	tab context.Context //nolint:containedctx // chromedp's tab is a context.
+	url string
+}
+
+func findChromium(t *testing.T) string {
+	t.Helper()
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatal("chromium is not on PATH")
+	}
+	t.Skip("chromium is not on PATH")
+	return ""
+}
+
+func TestInABrowser(t *testing.T) {
+	t.Parallel()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, closeAll := chromedp.NewExecAllocator(t.Context(), options...)
+	defer closeAll()
+	tab, closeTab := chromedp.NewContext(allocator)
+	defer closeTab()
+	if err := chromedp.Do(tab); err != nil {
+		t.Fatal(err)
+	}
+	story := func(name, orders string, options Options, tell func(*browser)) {
+		t.Run(name, func(t *testing.T) {
+			b := &browser{site: newSite(t, shop(orders), options), tab: tab}
+			server := httptest.NewServer(b.handler)
+			defer server.Close()
+			b.url = server.URL
+			tell(b)
+		})
+	}
+	story("sign in, run and watch", mended, Options{Token: "open-sesame"}, signInRunAndWatch)
+	story("diagnose and retry", mistaken, Options{}, diagnoseAndRetry)
+	story("backfill", daily, Options{}, previewAndFinishABackfill)
+	story("graph and phone", mistaken, Options{}, graphAndPhone)
+}
+
+func signInRunAndWatch(b *browser) {
+	// An endless run ahead in the queue holds the one under test until its page is open.
+	b.write("shop/slow.sql", endless)
+	b.open("/pipelines/shop")
+	b.fill("token", "open-sesame")
+	b.press("Sign in")
+	b.fill("select", "slow")
+	b.press("Run now")
+	b.sees("h1", "Running")
+	b.open("/pipelines/shop")
+	b.fill("select", "+report")
+	b.press("Run now")
+	b.sees("main", "Waiting to start")
+	b.check("window.stayed = true")
+	_, err := b.scheduler.Cancel(b.Context(), "shop", 1)
+	b.must(err)
+	b.sees("h1", "Success")
+	b.sees("#models", "report")
+	b.check("window.stayed && !document.querySelector('main').dataset.refresh && !document.querySelector('#waiting')")
+}
+
+func diagnoseAndRetry(b *browser) {
+	b.run("shop/runs", "", history.Failed)
+	b.open("/")
+	b.sees(".alert", "amonut")
+	b.press("See what broke")
+	b.sees(".failure[open] summary", "orders.sql:4")
+	b.sees(".failure[open] mark", "amonut")
+	b.sees("#models .skipped", "Blocked by orders")
+	b.write("shop/orders.sql", mended)
+	b.press("Retry what failed")
+	b.sees("h1", "Success")
+	b.check("document.querySelectorAll('#models tbody tr').length === 2")
+	b.press("Retry of #1")
+	b.sees(".actions", "Finished by #2")
+}
+
+func previewAndFinishABackfill(b *browser) {
+	// The third window never ends.
+	b.write("shop/orders.sql", strings.Replace(daily, "begin=", "concurrent_batches=false, begin=", 1)+
+		"{% if model.batch and model.batch.id == '20260103' %} where id < (select sum(hash(range)) from range(1000000000000000)) {% endif %}")
+	b.open("/pipelines/shop/backfill")
+	b.fill("from", "1 Jan 2026")
+	b.fill("to", "2026-01-05")
+	b.press("Preview")
+	b.sees("#preview", "4 windows to build")
+	b.sees("#preview", "report")
+	b.press("Start backfill")
+	b.sees("#models", "2 of 4 windows")
+	b.press("Cancel")
+	b.sees("h1", "Cancelled")
+	b.write("shop/orders.sql", daily)
+	b.press("Resume backfill")
+	b.sees("h1", "Success")
+	b.sees("#models", "2 windows")
+
+	b.open("/pipelines/shop/models/orders")
+	b.sees("#coverage", "1 gap")
+	b.press("Fill the gaps")
+	b.sees("#preview", "2026-01-05 →")
+}
+
+func graphAndPhone(b *browser) {
+	b.run("shop/runs", "", history.Failed)
+	b.open("/pipelines/shop")
+	b.fill("focus", "rep")
+	b.check("[...document.querySelectorAll('.node:not([data-ui-dim])')].map(n => n.dataset.name).join() === 'report'")
+	b.check("window.before = document.querySelector('.graph svg').clientWidth")
+	b.press("+")
+	b.check("document.querySelector('.graph svg').clientWidth > window.before")
+
+	b.act(chromedp.EmulateViewport(360, 740))
+	defer b.act(chromedp.ResetViewport())
+	for _, path := range []string{
+		"/", "/runs", "/pipelines/shop", "/pipelines/shop/runs/1", "/pipelines/shop/runs/1?node=model.shop.orders", "/pipelines/shop/models/orders", "/pipelines/shop/backfill",
+	} {
+		b.open(path)
+		b.check("document.documentElement.scrollWidth <= 360 && performance.getEntriesByType('resource').every(r => r.name.startsWith(location.origin))")
+	}
+}
+
+func (b *browser) act(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.tab, time.Minute)
+	defer cancel()
+	b.must(chromedp.Do(ctx, steps...))
+}
+
+func (b *browser) open(path string) {
+	b.Helper()
+	b.act(chromedp.Navigate(b.url + path))
+}
+
+// check waits for a JavaScript expression to hold on a loaded page, across any navigation under way.
+func (b *browser) check(expression string) {
+	b.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		holds, err := chromedp.Run(b.tab, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+expression+")"))
+		if holds {
+			return
+		}
+		if time.Now().After(deadline) {
+			page, _ := chromedp.Run(b.tab, chromedp.Evaluate[string]("location + '\\n' + document.body.innerText"))
+			b.Fatalf("never: %s (%v), on %s", expression, err, page)
+		}
+	}
+}
+
+func (b *browser) sees(selector, text string) {
+	b.Helper()
+	b.check(fmt.Sprintf("document.querySelector(%q)?.innerText.includes(%q)", selector, text))
+}
+
+func (b *browser) fill(name, text string) {
+	b.Helper()
+	field := fmt.Sprintf("document.querySelector('input[name=%s]:not([type=hidden])')", name)
+	b.check(field + " && (" + field + ".select(), true)")
+	b.act(chromedp.SendKeys(chromedp.JSPath(field), text))
+}
+
+// press clicks, with the mouse, the button or link that has this label.
+func (b *browser) press(label string) {
+	b.Helper()
+	control := fmt.Sprintf("[...document.querySelectorAll('button, a')].find(e => e.textContent.trim() === %q)", label)
+	b.check(control)
+	b.act(chromedp.Click(chromedp.JSPath(control)))
+}

@@ -1,0 +1,182 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"orchestrator/runner/history"
+)
+
+func TestCheckListen(t *testing.T) {
+	for address, open := range map[string]bool{
+		"127.0.0.1:8080": true, "127.0.0.2:0": true, "[::1]:8080": true, "localhost:8080": true, "LocalHost:80": true,
+		":8080": false, "0.0.0.0:8080": false, "[::]:8080": false, "192.0.2.1:8080": false, "localhost.example:8080": false,
+	} {
+		equal(t, address+" without a token", CheckListen(address, "") == nil, open)
+		equal(t, address+" with a blank token", CheckListen(address, " \n") == nil, open)
+		equal(t, address+" with a token", CheckListen(address, "secret"), nil)
+	}
+	if err := CheckListen("8080", "secret"); err == nil || !strings.Contains(err.Error(), "HOST:PORT") {
+		t.Errorf("a bare port: %v", err)
+	}
+}
+
+// everyRoute gives a request line for each route, on shop's first run and its model orders.
+func everyRoute(s *site) (lines []string) {
+	fill := strings.NewReplacer("{$}", "", "{name}", "shop", "{id}", "1", "{model}", "orders")
+	for pattern := range (&server{scheduler: s.scheduler}).routes() {
+		lines = append(lines, fill.Replace(pattern))
+	}
+	return append(lines, "GET /metrics")
+}
+
+func TestHostIsChecked(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{PublicURL: "https://data.example/"})
+	for _, host := range []string{"localhost", "127.0.0.1:9", "[::1]:8080", "data.example"} {
+		s.do("GET /", "", "Host", host).is(http.StatusOK)
+	}
+	for _, host := range []string{"other.example:8080", "localhost.other.example", "127.0.0.1.other.example", ""} {
+		for _, line := range everyRoute(s) {
+			s.do(line, "", "Host", host).is(http.StatusForbidden, "does not answer to the name")
+		}
+	}
+}
+
+func TestOtherSitesChangeNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{PublicURL: "https://data.example/"})
+	for _, line := range everyRoute(s) {
+		if strings.HasPrefix(line, "GET") {
+			s.do(line+"?confirmed=yes&from=2026-01-01&to=2026-01-02", "")
+			continue
+		}
+		for _, header := range [][]string{
+			{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://localhost:9999"}, {"Origin", "null"},
+		} {
+			s.do(line, "", header...).is(http.StatusForbidden, "another site")
+		}
+	}
+	s.get("/api/pipelines/shop").has(`"last_run":null`, `"paused":false`)
+	s.do("POST /pipelines/shop/pause", "", "Origin", "http://localhost:8080").is(http.StatusSeeOther)
+	s.do("POST /pipelines/shop/resume", "", "Origin", "https://data.example").is(http.StatusSeeOther)
+	if policy := s.get("/").Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		t.Errorf("the policy is %q", policy)
+	}
+}
+
+func TestToken(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{Token: "open-sesame\n"})
+	signer := &server{token: "open-sesame"}
+	now := s.scheduler.Now().Unix()
+	_, signature, _ := strings.Cut(signer.pass(now-1), ".")
+	later, _, _ := strings.Cut(signer.pass(now+1000), ".")
+	for _, line := range everyRoute(s) {
+		if strings.HasSuffix(line, "/healthz") || strings.HasSuffix(line, "/signin") {
+			continue
+		}
+		for _, header := range [][]string{
+			nil, {"Authorization", "Bearer open"}, {"Authorization", "Bearer "}, {"Cookie", cookieName + "=open-sesame"},
+			{"Cookie", cookieName + "=" + signer.pass(now-1)}, {"Cookie", cookieName + "=" + later + "." + signature},
+			{"Cookie", cookieName + "=" + (&server{token: "the last one"}).pass(now+1000)},
+		} {
+			if a := s.do(line, "", header...); strings.Contains(line, "/api/") || line == "GET /metrics" {
+				a.is(http.StatusUnauthorized, "Bearer")
+			} else if to := a.is(http.StatusSeeOther).Header().Get("Location"); !strings.HasPrefix(to, "/signin?") {
+				t.Errorf("%s leads to %s", line, to)
+			}
+		}
+	}
+	s.get("/healthz").lacks("shop")
+	s.get("/signin").lacks("shop", "open-sesame")
+	s.do("GET /api/pipelines", "", "Authorization", "bearer open-sesame", "Host", "orchestrator:8080").is(http.StatusOK, `"last_run":null`)
+	equal(t, "cookie for a wrong token", s.do("POST /signin", "token=open").is(http.StatusUnauthorized, "not the token").Header().Get("Set-Cookie"), "")
+
+	signedIn := s.do("POST /signin", "token=open-sesame&next=%2Fruns%3Fstatus%3Dfailed", "Origin", "https://localhost:8080", "Sec-Fetch-Site", "same-origin")
+	equal(t, "next", signedIn.is(http.StatusSeeOther).Header().Get("Location"), "/runs?status=failed")
+	cookie, err := http.ParseSetCookie(signedIn.Header().Get("Set-Cookie"))
+	s.must(err)
+	if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteLaxMode || strings.Contains(cookie.Value, "sesame") {
+		t.Errorf("the cookie is %s", cookie)
+	}
+	s.do("GET /", "", "Cookie", cookie.Name+"="+cookie.Value).is(http.StatusOK, "shop")
+	for _, next := range []string{"//other.example", `/\other.example`, "https://other.example", "/\t/other.example", ""} {
+		equal(t, next, s.do("POST /signin", "token=open-sesame&next="+url.QueryEscape(next)).Header().Get("Location"), "/")
+	}
+}
+
+// crawl fetches every page that links lead to from the home page, and each one's twin in the API.
+func crawl(s *site, check func(answer)) {
+	s.Helper()
+	seen, queue := map[string]bool{"/": true}, []string{"/"}
+	for ; len(queue) > 0; queue = queue[1:] {
+		page := s.do("GET "+queue[0], "")
+		if page.Code != http.StatusOK {
+			s.Errorf("%s: status %d: %s", page.line, page.Code, page.content())
+		}
+		check(page)
+		path, _, _ := strings.Cut(queue[0], "?")
+		for _, suffix := range []string{"", "/log", "/coverage", "/models"} {
+			check(s.do("GET /api"+path+suffix, ""))
+		}
+		for _, piece := range strings.Split(page.Body.String(), ` href="`)[1:] {
+			link, _, _ := strings.Cut(strings.ReplaceAll(piece[:strings.IndexAny(piece, `"`)], "&amp;", "&"), "#")
+			if link != "" && !strings.HasPrefix(link, "/") {
+				s.Errorf("%s links to %s", queue[0], link)
+			} else if link != "" && !seen[link] && !strings.HasPrefix(link, "/static/") {
+				seen[link], queue = true, append(queue, link)
+			}
+		}
+	}
+}
+
+func TestNamesSQLAndErrorsStayText(t *testing.T) {
+	t.Parallel()
+	const name, markup = `<img src=x onerror=alert(1)>"#?%`, `</pre></title><script>alert(1)</script>`
+	s := newSite(t, map[string]string{
+		name + "/pipeline.yml":     "schema: main\nschedules: [{name: '" + markup + "', cron: '0 2 * * *', catch_up: none}]",
+		name + "/" + name + ".sql": table + "select error('" + markup + "') as n -- " + markup,
+		name + "/next.sql":         "select * from {{ ref('" + name + "') }}",
+		name + "/tests/rows.sql":   "select '" + markup + `' as "` + markup + `"`,
+		name + "/schema.yml":       "models: [{name: next, description: '" + markup + "', columns: [{name: '" + markup + "'}]}]",
+	}, Options{})
+	s.run(url.PathEscape(name)+"/runs", "", history.Failed)
+	s.get(runPath(name, 1)).has(name+" failed", "Blocked by "+name, "Some of the rows "+markup+" "+markup)
+	pages := 0
+	check := func(a answer) { pages++; a.lacks("<img src=x", "<script>alert") }
+	crawl(s, check)
+	for _, path := range []string{"/runs?status=", "/runs?pipeline=", pipelinePath(name) + "?focus=", pipelinePath(name) + "/backfill?to=1&from=", "/"} {
+		check(s.do("GET "+path+url.QueryEscape(`">`+markup), ""))
+	}
+	check(s.do("POST "+pipelinePath(name)+"/runs", "select="+url.QueryEscape(`">`+markup)).is(http.StatusBadRequest))
+	if pages < 50 {
+		t.Errorf("only %d answers were checked", pages)
+	}
+}
+
+func TestSecretsAppearNowhere(t *testing.T) {
+	const secret = "hunter2-x9"
+	t.Setenv("DBT_ENV_SECRET_KEY", secret)
+	files := shop(table + `select error('{{ env_var("DBT_ENV_SECRET_KEY") }}') as n -- ` + secret)
+	files["shop/unbuilt.sql"] = `select '{{ env_var("DBT_ENV_SECRET_KEY") }}' as key`
+	// No server can listen in an empty folder, so the connection fails without reaching anything.
+	files["remote/pipeline.yml"] = "retries: 0\nwarehouse: postgres://app:" + secret + "@/db?host=" + t.TempDir()
+	files["remote/raw.sql"], files["remote/orders.sql"] = files["shop/raw.sql"], daily
+	files["broken/pipeline.yml"], files["broken/a.sql"] = "warehouse: postgress://app:"+secret+"@localhost/db", "select 1"
+	s := newSite(t, files, Options{})
+	s.run("shop/runs", `{"exclude": "unbuilt"}`, history.Failed)
+	s.run("remote/runs", "", history.Failed)
+	s.get("/pipelines/shop/runs/1").has("*****")
+	s.get("/pipelines/shop/models/unbuilt?warehouse=1").has("'*****'")
+	s.do("GET /api/pipelines/remote/models/orders/coverage", "").is(http.StatusBadGateway).lacks(secret)
+	s.do("GET /pipelines/remote/backfill?from=2026-01-01&to=2026-01-02&redo=missing", "").is(http.StatusBadGateway).lacks(secret)
+	crawl(s, func(a answer) { a.lacks(secret) })
+	for _, line := range everyRoute(s) {
+		for _, name := range []string{"shop", "remote", "broken"} {
+			s.do(strings.Replace(line, "shop", name, 1), "").lacks(secret)
+		}
+	}
+}

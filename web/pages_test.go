@@ -1,0 +1,164 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"orchestrator/runner"
+	"orchestrator/runner/history"
+)
+
+func TestFullRefreshAsksFirst(t *testing.T) {
+	t.Parallel()
+	files := shop("{{ config(materialized='incremental') }} select * from {{ ref('raw') }}")
+	files["shop/archive.sql"] = "{{ config(materialized='incremental', protected=true) }} select * from {{ ref('raw') }}"
+	files["shop/wrong.sql"] = "{{ config(materialized='incremental') }} select nothing"
+	s := newSite(t, files, Options{})
+	s.do("POST /pipelines/shop/runs", "full_refresh=on&exclude=wrong").
+		is(http.StatusOK, "1 table will be rebuilt", "undone. orders Protected: 1 table", "as usual. archive Start the full refresh")
+	s.do("POST /api/pipelines/shop/runs", `{"full_refresh": true, "dry_run": true}`).is(http.StatusOK, `"rebuilt":["orders","wrong"],"protected":["archive"]`)
+	s.get("/api/runs").has("[]")
+
+	s.do("POST /pipelines/shop/runs", "full_refresh=on&confirmed=yes").is(http.StatusSeeOther)
+	s.finished("/api/pipelines/shop/runs/1", history.Failed)
+	s.do("POST /pipelines/shop/runs/1/retry", "").is(http.StatusOK, "undone. wrong Start the full refresh")
+	equal(t, "runs", len(decode[[]runJSON](s.get("/api/runs"))), 1)
+}
+
+func TestRefusedFormKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{})
+	if page := s.do("POST /pipelines/shop/runs", "select=ordres%2B").is(http.StatusBadRequest, "did you mean"); !strings.Contains(page.Body.String(), `value="ordres+"`) {
+		t.Errorf("the selection is lost:\n%s", page.Body)
+	}
+	s.do("POST /pipelines/shop/runs", "select=%zz").is(http.StatusBadRequest, "read the form")
+	s.do("POST /pipelines/shop/runs", "--x--", "Content-Type", "multipart/form-data; boundary=y").is(http.StatusUnsupportedMediaType)
+	s.get("/api/runs").has("[]")
+}
+
+func TestEmptyStatesSayWhatToDo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"shop/pipeline.yml": "", "shop/a.sql": "select 1"}, Options{})
+	s.get("/").has("No runs yet. Start one")
+	s.get("/runs").has("No runs yet", "press Run now")
+	s.get("/runs?status=failed").has("Widen the filters")
+	s.get("/pipelines/shop").has("Press Run now", `schedule: "0 2 * * *"`)
+	s.get("/pipelines/shop/backfill").has("Nothing here can be backfilled")
+	s.get("/pipelines/shop/models/a").has("Compile it")
+}
+
+// record puts a finished run in a pipeline's history. Outcomes are names and statuses, in pairs.
+func (s *site) record(name string, request runner.Request, at time.Time, status history.Status, outcomes ...string) {
+	s.Helper()
+	p, err := s.scheduler.Pipeline(name)
+	s.must(err)
+	run, err := request.NewRun(at)
+	s.must(err)
+	run.Status, run.StartedAt = history.Running, at
+	s.must(p.Store.Create(s.Context(), &run))
+	recorder := p.Store.Record(s.Context(), run, func() {})
+	for i := 0; i < len(outcomes); i += 2 {
+		recorder.Attempt(history.Attempt{NodeID: "model." + name + "." + outcomes[i], Name: outcomes[i], Number: 1, Position: i, Status: history.Status(outcomes[i+1])})
+	}
+	run.Status, run.FinishedAt = status, at
+	s.must(recorder.Finish(s.Context(), run))
+}
+
+func TestLaterSuccessesDoNotHideAFailure(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{})
+	nightly, manual := runner.Request{Command: runner.Build, Trigger: history.Schedule, Schedule: "nightly"}, runner.Request{Command: runner.Build}
+	step := func(want state, request runner.Request, status history.Status, outcomes ...string) {
+		t.Helper()
+		s.record("shop", request, time.Now(), status, outcomes...)
+		s.get("/api/pipelines/shop").has(`"state":"` + string(want))
+	}
+	step(failing, nightly, history.Failed, "raw", "success", "orders", "failed", "report", "skipped")
+	step(failing, manual, history.Success, "raw", "success")
+	step(failing, runner.Request{Command: runner.Verify}, history.Success, "orders", "success", "report", "success")
+	step(failing, nightly, history.Skipped)
+	step(failing, manual, history.Success, "orders", "success")
+	step(healthy, manual, history.Success, "report", "success")
+	step(failing, manual, history.Interrupted)
+	step(failing, manual, history.Cancelled)
+	step(healthy, nightly, history.Success, "raw", "success")
+}
+
+func TestPagingVisitsEachRunOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"a/pipeline.yml": "timezone: Asia/Tokyo", "a/m.sql": "select 1", "b.2/pipeline.yml": "", "b.2/m.sql": "select 1"}, Options{})
+	start := time.Now().UTC().Truncate(24 * time.Hour).Add(-28 * time.Hour)
+	for i, status := range []history.Status{history.Success, history.Failed, history.Success} {
+		for _, name := range []string{"a", "b.2"} { // At the same instants, which are after midnight in Tokyo only.
+			s.record(name, runner.Request{Command: runner.Build}, start.Add(time.Duration(i)*time.Minute), status)
+		}
+	}
+	nextDay := start.AddDate(0, 0, 1).Format(time.DateOnly)
+	for path, want := range map[string]string{
+		"/api/runs?limit=3":                         "a#3 b.2#3 a#2 | b.2#2 a#1 b.2#1 | ",
+		"/api/runs?limit=1&status=failed":           "a#2 | b.2#2 | ",
+		"/api/runs?trigger=retry":                   "| ",
+		"/api/runs?since=" + nextDay:                "a#3 a#2 a#1 | ",
+		"/api/runs?until=" + nextDay:                "b.2#3 b.2#2 b.2#1 | ",
+		"/api/pipelines/b.2/runs?limit=2":           "b.2#3 b.2#2 | b.2#1 | ",
+		"/api/runs?pipeline=a&before=3&limit=00001": "a#2 | a#1 | ",
+	} {
+		var got strings.Builder
+		for next := path; next != ""; got.WriteString("| ") {
+			page := s.get(next)
+			for _, run := range decode[[]runJSON](page) {
+				fmt.Fprintf(&got, "%s#%d ", run.Pipeline, run.ID)
+			}
+			next, _, _ = strings.Cut(strings.TrimPrefix(page.Header().Get("Link"), "<"), ">")
+		}
+		equal(t, path, got.String(), want)
+	}
+	s.get("/runs?pipeline=a&status=failed").has("a #2", "05:01:00 JST").lacks("#3")
+}
+
+// wide is a pipeline of so many models, in layers of fifty.
+func wide(models int) map[string]string {
+	files := map[string]string{"wide/pipeline.yml": "schedules: [{name: nightly, cron: '0 2 * * *', catch_up: none}]"}
+	for i := range models {
+		text := "select 1 as id"
+		if layer := i / 50 * 50; layer > 0 {
+			text = fmt.Sprintf("select * from {{ ref('m%d') }} join {{ ref('m%d') }} using (id)", i-50, (i*7)%layer)
+		}
+		files[fmt.Sprintf("wide/m%d.sql", i)] = text
+	}
+	return files
+}
+
+func TestLargeGraphFocuses(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, wide(150), Options{})
+	s.record("wide", runner.Request{Command: runner.Build}, time.Now(), history.Failed, "m1", "success", "m120", "failed")
+	s.get("/pipelines/wide").has("of 150 models, around m120", "1–40 of 150")
+	s.get("/pipelines/wide?focus=M77").has("around m77")
+	s.get("/pipelines/wide?focus=zzz").has("No model is called “zzz”")
+	s.get("/pipelines/wide?page=99999999999")
+	equal(t, "boxes", strings.Count(s.get("/pipelines/wide?all=1").Body.String(), "data-node="), 150)
+}
+
+func TestFailedTestShowsItsRowsAndMarksItsModel(t *testing.T) {
+	t.Parallel()
+	files := shop(mended)
+	files["shop/tests/small.sql"] = "select id, amount from {{ ref('orders') }} where amount > 35"
+	s := newSite(t, files, Options{})
+	s.run("shop/runs", "", history.Failed)
+	s.get("/pipelines/shop/runs/1").has("small failed tests/small.sql", "Some of the rows id amount 4 40")
+	s.get("/pipelines/shop").has("orders, 1 test failed")
+}
+
+func TestModelShowsItsLastVerify(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop("{{ config(materialized='incremental') }} select * from {{ ref('raw') }}"), Options{})
+	s.run("shop/runs", "", history.Success)
+	s.run("shop/runs", "", history.Success)
+	s.get("/pipelines/shop/models/orders").has("Last verify Never", "Rows written", "at most 5 rows")
+	s.run("shop/runs", `{"command": "verify"}`, history.Failed) // The second run appended the same rows again.
+	s.get("/pipelines/shop/models/orders").has("orders Success", "Last verify failed")
+}
