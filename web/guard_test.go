@@ -160,8 +160,9 @@ func TestNamesSQLAndErrorsStayText(t *testing.T) {
 func TestSecretsAppearNowhere(t *testing.T) {
 	const secret = "hunter2-x9"
 	t.Setenv("DBT_ENV_SECRET_KEY", secret)
-	files := shop(table + `select error('{{ env_var("DBT_ENV_SECRET_KEY") }}') as n -- ` + secret)
-	files["shop/unbuilt.sql"] = `select '{{ env_var("DBT_ENV_SECRET_KEY") }}' as key`
+	files := shop(table + `select error('{{ var("key") }}') as n -- ` + secret)
+	files["shop/pipeline.yml"] = "vars: {key: '${DBT_ENV_SECRET_KEY}'}"
+	files["shop/unbuilt.sql"] = `select '{{ var("key") }}' as key`
 	// No server can listen in an empty folder, so the connection fails without reaching anything.
 	files["remote/pipeline.yml"] = "retries: 0\nwarehouse: postgres://app:" + secret + "@/db?host=" + t.TempDir()
 	files["remote/raw.sql"], files["remote/orders.sql"] = files["shop/raw.sql"], daily

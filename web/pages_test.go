@@ -61,7 +61,7 @@ func (s *site) record(name string, request runner.Request, at time.Time, status 
 	s.must(p.Store.Create(s.Context(), &run))
 	recorder := p.Store.Record(s.Context(), run, func() {})
 	for i := 0; i < len(outcomes); i += 2 {
-		recorder.Attempt(history.Attempt{NodeID: "model." + name + "." + outcomes[i], Name: outcomes[i], Number: 1, Position: i, Status: history.Status(outcomes[i+1])})
+		recorder.Attempts(history.Attempt{NodeID: "model." + name + "." + outcomes[i], Name: outcomes[i], Number: 1, Position: i, Status: history.Status(outcomes[i+1])})
 	}
 	run.Status, run.FinishedAt = status, at
 	s.must(recorder.Finish(s.Context(), run))
