@@ -114,7 +114,7 @@ func crawl(s *site, check func(answer)) {
 	seen, queue := map[string]bool{"/": true}, []string{"/"}
 	for ; len(queue) > 0; queue = queue[1:] {
 		page := s.do("GET "+queue[0], "")
-		if page.Code != http.StatusOK {
+		if page.Code != http.StatusOK && page.Code != http.StatusConflict { // The latter is a pipeline that does not load.
 			s.Errorf("%s: status %d: %s", page.line, page.Code, page.content())
 		}
 		check(page)
