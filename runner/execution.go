@@ -51,7 +51,8 @@ func (e *execution) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	e.invocation = &dag.Invocation{
-		Graph: p.Graph, ID: uuid.NewString(), Engine: p.Connection.Engine, Time: e.request.At.In(p.Zone), Empty: e.request.Empty, Log: e.log,
+		Graph: p.Graph, ID: uuid.NewString(), Engine: p.Connection.Engine, Time: e.request.At.In(p.Zone), Log: e.log,
+		Empty: e.request.Empty, WarnError: e.request.WarnError, StoreFailures: e.request.StoreFailures,
 	}
 	warnings := each(p.Contents.Warnings, (*dag.Diagnostic).Error)
 	if e.leftover, err = e.readLeftover(ctx); err != nil {

@@ -64,7 +64,7 @@ type NodeResult struct {
 
 // Outcome is the result in dbt's words.
 func (n NodeResult) Outcome() dag.Outcome {
-	o := dag.Outcome{Model: n.Model, Status: "skipped", Message: n.Message, Rows: n.Rows, Elapsed: n.FinishedAt.Sub(n.StartedAt)}
+	o := dag.Outcome{Model: n.Model, Status: "skipped", Message: n.Message, Rows: n.Rows, Started: n.StartedAt, Elapsed: n.FinishedAt.Sub(n.StartedAt)}
 	switch {
 	case n.Status == history.Success && n.Model.IsTest():
 		o.Status = "pass"

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -75,8 +74,11 @@ func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
 		console.stop()
 		return err
 	}
-	console.end(report)
-	if err = errors.Join(err, artifacts.WriteRun(p, report)); err != nil {
+	// The tables are built whatever becomes of the artifacts, and the exit code must say so.
+	if err := artifacts.WriteRun(p, report); err != nil {
+		console.Log(history.Line{At: time.Now(), Level: "warn", Message: "write the artifacts: " + err.Error()})
+	}
+	if console.end(report); err != nil {
 		return err
 	}
 	switch report.Run.Status {

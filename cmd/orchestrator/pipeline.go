@@ -66,7 +66,8 @@ func (a *app) loadJob(ctx context.Context, dir string, f *requestFlags) (runner.
 	if job.Run, err = f.request.NewRun(time.Now()); err != nil {
 		return job, err
 	}
-	return job, addState(&job, f.request)
+	err = a.addState(ctx, &job, f.request)
+	return job, err
 }
 
 // openHistory opens the pipeline's history, and makes it if there is none.

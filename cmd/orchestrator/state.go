@@ -12,15 +12,15 @@ import (
 )
 
 // addState gives the job what --state and --defer ask for.
-func addState(job *runner.Job, request runner.Request) error {
+func (a *app) addState(ctx context.Context, job *runner.Job, request runner.Request) error {
 	job.Methods = state.Methods(job.Pipeline, request.State)
 	if !request.Defer {
 		return nil
 	}
-	ctx, quiet := context.Background(), *job
+	quiet := *job
 	quiet.Observer = nil // The run itself gives the warnings.
 	favorState, _ := strconv.ParseBool(os.Getenv("DBT_FAVOR_STATE"))
-	return new(runner.Runner).Use(ctx, quiet, true, func(scope *dag.Scope) error {
+	return a.runner.Use(ctx, quiet, true, func(scope *dag.Scope) error {
 		deferrable, err := state.Deferrable(ctx, scope.Graph, request.State, favorState, scope.Session)
 		job.Deferred = func(selected []*dag.Model) map[string]dag.Relation {
 			deferred := maps.Clone(deferrable)
