@@ -32,8 +32,11 @@ func translate(ctx context.Context, err error, sql string) error {
 	if e.Message == "" {
 		e.Message = refusal.ErrorName
 	}
-	if refusal.ErrorName == "ICEBERG_TOO_MANY_OPEN_PARTITIONS" {
+	switch {
+	case refusal.ErrorName == "ICEBERG_TOO_MANY_OPEN_PARTITIONS":
 		e.Message += "\npartition more coarsely, or raise iceberg.max-partitions-per-writer in the catalog's properties"
+	case strings.HasPrefix(e.Message, "Cannot find source column for partition field"), e.Message == "Type cannot be null":
+		e.Message += "\nIceberg says this of a table that has lost a column that it was once partitioned by: drop the table and build it again"
 	}
 	return e
 }
@@ -45,6 +48,9 @@ func unanswered(err error) (string, warehouse.Cause) {
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError)) {
 		return "Trino does not speak TLS on this port: correct the port, or remove ssl=true", warehouse.Permanent
+	}
+	if errors.Is(err, errDowngrade) {
+		return errDowngrade.Error(), warehouse.Permanent
 	}
 	if lost, ok := errors.AsType[*url.Error](err); ok {
 		return "Trino cannot be reached: " + lost.Err.Error(), warehouse.Disconnected

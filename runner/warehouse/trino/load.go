@@ -2,6 +2,7 @@ package trino
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -27,6 +28,8 @@ func (c *conn) Load(ctx context.Context, into dag.Relation, columns []dag.TypedC
 		rows, err := c.run(ctx, head+string(batch)+tail, 0)
 		if err == nil {
 			loaded += rows.Affected
+		} else if refusal, ok := errors.AsType[*warehouse.Error](err); ok {
+			refusal.SQL, refusal.Line = head+"..."+tail, 0 // The rows are too many to show or keep.
 		}
 		return err
 	}}

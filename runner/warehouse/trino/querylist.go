@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -132,7 +133,7 @@ func (l *locks) stop(ctx context.Context, statements []listed) error {
 			}
 		}
 	}
-	for len(ids) > 0 {
+	for start := time.Now(); len(ids) > 0; {
 		rows, _, err := l.send(ctx, fmt.Sprintf(
 			"select task_id from system.runtime.tasks where query_id in (%s) and state not in ('FINISHED', 'CANCELED', 'ABORTED', 'FAILED')", strings.Join(ids, ", ")))
 		if err == nil && len(rows.Values) == 0 {
@@ -140,6 +141,9 @@ func (l *locks) stop(ctx context.Context, statements []listed) error {
 		}
 		if err != nil && warehouse.CauseOf(err) == warehouse.Permanent {
 			return err
+		}
+		if time.Since(start) > commitTime {
+			return cmp.Or(err, error(&warehouse.Error{Cause: warehouse.Transient, Message: "an earlier run's queries have yet to stop: " + strings.Join(ids, ", ")}))
 		}
 		if err := warehouse.Pause(ctx, tick); err != nil {
 			return err

@@ -89,7 +89,7 @@ func (c *cluster) configure(address string) error {
 	}
 	server := url.URL{Scheme: "http", User: parsed.User, Host: net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "8080"))}
 	if secure {
-		server.Scheme, server.Host = "https", parsed.Host
+		server.Scheme, server.Host, c.transport.Proxy = "https", parsed.Host, onlyTLS
 	}
 	if parsed.User.Username() == "" && token == "" { // A token names its user.
 		server.User = url.UserPassword("orchestrator", password)
@@ -111,6 +111,16 @@ func (c *cluster) configure(address string) error {
 		return fmt.Errorf("sslrootcert: %s holds no PEM certificate", roots)
 	}
 	return nil
+}
+
+var errDowngrade = errors.New("Trino answered with a link that has no TLS: behind a proxy it needs http-server.process-forwarded=true") //nolint:staticcheck // Trino is a name.
+
+// onlyTLS keeps the client from following a coordinator's link to plain HTTP, credentials and all.
+func onlyTLS(request *http.Request) (*url.URL, error) {
+	if request.URL.Scheme != "https" {
+		return nil, errDowngrade
+	}
+	return http.ProxyFromEnvironment(request)
 }
 
 func (*cluster) Dialect() warehouse.Dialect { return dialect{} }

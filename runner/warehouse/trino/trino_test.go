@@ -127,7 +127,7 @@ func TestSignIn(t *testing.T) {
 			http.Error(w, "Invalid credentials", http.StatusUnauthorized)
 			return
 		}
-		_, _ = io.WriteString(w, "{}")
+		_, _ = io.WriteString(w, `{"id": "q", "nextUri": "http://`+r.Host+`/v1/statement/q"}`)
 	})
 	secure, plain, closed := httptest.NewUnstartedServer(gate), httptest.NewServer(gate), httptest.NewServer(gate)
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -141,6 +141,10 @@ func TestSignIn(t *testing.T) {
 	}
 	untrusted := secure.Listener.Addr().String() + "/lake?ssl=true"
 	trusted := untrusted + "&sslrootcert=" + url.QueryEscape(roots)
+	downgraded := connect(t, open(t, "trino://"+trusted+"&token=good"), warehouse.Options{})
+	if _, err := downgraded.Query(t.Context(), "select 1", 0); err == nil || err.Error() != errDowngrade.Error() {
+		t.Errorf("a link to plain HTTP gave %v", err)
+	}
 	for _, c := range []struct {
 		address, want string
 		cause         warehouse.Cause
