@@ -21,9 +21,10 @@ import (
 // sample is one timed run.
 type sample struct {
 	wall, cpu time.Duration
-	// inside is the time in the database, summed over connections; zero if it is not known.
-	inside    time.Duration
-	peakBytes int64
+	// inNodes is the tool's own account of its models' times, and inStatements PostgreSQL's of theirs.
+	// Both are sums over work that may run in parallel, and zero if not known.
+	inNodes, inStatements time.Duration
+	peakBytes             int64
 }
 
 // execute runs a process in the site, with telemetry off and its state and artifacts in the site's folder.
@@ -72,33 +73,28 @@ func (s *site) measure(ctx context.Context, c contender, latency time.Duration) 
 			return measured, nil, err
 		}
 	}
-	before, err := s.settle(ctx)
-	if err != nil {
-		return measured, nil, err
+	counting := false
+	if s.engine == postgres {
+		if _, err := s.administer(ctx, "checkpoint"); err != nil { // So that no run pays for the writes of the one before.
+			return measured, nil, err
+		}
+		_, err := s.administer(ctx, "select pg_stat_statements_reset()")
+		counting = err == nil
 	}
 	if measured, stdout, err = s.execute(ctx, s.command(c.tool, c.args, c.script)); err != nil {
 		return measured, nil, err
 	}
-	if s.engine == duckDB {
-		measured.inside = s.timeInNodes()
-		return measured, stdout, nil
+	if measured.inNodes = s.timeInNodes(); counting {
+		measured.inStatements, err = s.timeInStatements(ctx)
 	}
-	after, err := s.settle(ctx)
-	measured.inside = after - before
 	return measured, stdout, err
 }
 
-// settle has PostgreSQL write out what earlier work left, and gives the time for which it has
-// run statements in the site's database. The server counts a connection's time once it has closed.
-func (s *site) settle(ctx context.Context) (time.Duration, error) {
-	if s.engine == duckDB {
-		return 0, nil
-	}
-	text, err := s.administer(ctx, fmt.Sprintf(`do $$ begin
-  while exists (select from pg_stat_activity where datname = '%s' and backend_type = 'client backend') loop
-    perform pg_sleep(0.01), pg_stat_clear_snapshot();
-  end loop;
-end $$`, s.database), "checkpoint", fmt.Sprintf("select active_time from pg_stat_database where datname = '%s'", s.database))
+// timeInStatements asks pg_stat_statements. The active_time of pg_stat_database would need no
+// extension, but it misses all but the last statement of a pipelined batch.
+func (s *site) timeInStatements(ctx context.Context) (time.Duration, error) {
+	text, err := s.administer(ctx, `select coalesce(sum(total_plan_time + total_exec_time), 0)
+from pg_stat_statements join pg_database on oid = dbid where datname = '`+s.database+"'")
 	if err != nil {
 		return 0, err
 	}

@@ -12,13 +12,14 @@ import (
 // report writes a workload's medians as a Markdown table and, at full scale, how its targets fared.
 func report(out io.Writer, w workload, results []result, judge bool) {
 	fmt.Fprintf(out, "%s: %s\n\n", w.name, w.title)
-	fmt.Fprintln(out, "| Tool | Runs | Process | Ratio | In the database | CPU | Peak memory |\n|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Fprintln(out, "| Tool | Runs | Process | Ratio | In models | In statements | CPU | Peak memory |\n|---|--:|--:|--:|--:|--:|--:|--:|")
 	medians := map[string]sample{}
 	for _, r := range results {
 		m := r.median()
 		medians[r.name] = m
-		fmt.Fprintf(out, "| %s | %d | %s | %s | %s | %s | %d MB |\n", r.name, len(r.samples), seconds(m.wall),
-			figure(m.wall.Seconds()/medians[results[0].name].wall.Seconds()), seconds(m.inside), seconds(m.cpu), m.peakBytes>>20)
+		fmt.Fprintf(out, "| %s | %d | %s | %s | %s | %s | %s | %d MB |\n", r.name, len(r.samples), seconds(m.wall),
+			figure(m.wall.Seconds()/medians[results[0].name].wall.Seconds()), seconds(m.inNodes), seconds(m.inStatements),
+			seconds(m.cpu), m.peakBytes>>20)
 	}
 	fmt.Fprintln(out)
 	for _, t := range w.targets {
@@ -47,10 +48,11 @@ func (t target) verdict(own, other sample) string {
 // median is taken of each figure by itself.
 func (r result) median() sample {
 	return sample{
-		wall:      median(r.samples, func(s sample) time.Duration { return s.wall }),
-		cpu:       median(r.samples, func(s sample) time.Duration { return s.cpu }),
-		inside:    median(r.samples, func(s sample) time.Duration { return s.inside }),
-		peakBytes: median(r.samples, func(s sample) int64 { return s.peakBytes }),
+		wall:         median(r.samples, func(s sample) time.Duration { return s.wall }),
+		cpu:          median(r.samples, func(s sample) time.Duration { return s.cpu }),
+		inNodes:      median(r.samples, func(s sample) time.Duration { return s.inNodes }),
+		inStatements: median(r.samples, func(s sample) time.Duration { return s.inStatements }),
+		peakBytes:    median(r.samples, func(s sample) int64 { return s.peakBytes }),
 	}
 }
 
