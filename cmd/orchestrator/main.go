@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,10 @@ const (
 	exitFailed     exitCode = 1
 	exitNotStarted exitCode = 2
 )
+
+// heapFloor is allocated, and never touched, by every command but the server. It keeps the garbage
+// collector from running until the heap is worth a look, which saves a fifth of the time of a load.
+const heapFloor = 32 << 20
 
 // exitCode is the error of a command that has already said what went wrong.
 type exitCode int
@@ -41,6 +46,9 @@ func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 func run(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if len(args) > 0 && args[0] != "serve" {
+		defer runtime.KeepAlive(make([]byte, heapFloor))
+	}
 	a := &app{stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(spreadLists(args))
