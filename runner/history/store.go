@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -117,16 +118,15 @@ func (s *Store) explain(err error) error {
 	if err == nil || errors.Is(err, ErrNoRun) {
 		return err
 	}
+	refusal, _ := errors.AsType[sqlite3.Error](err)
 	advice := ""
-	if refusal, ok := errors.AsType[sqlite3.Error](err); ok {
-		switch refusal.Code {
-		case sqlite3.ErrCorrupt, sqlite3.ErrNotADB:
-			advice = ": restore it from a backup, or move it aside to start a new history; no table depends on it"
-		case sqlite3.ErrFull, sqlite3.ErrIoErr:
-			advice = ": check that the disk has free space"
-		case sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm:
-			advice = ": make the folder writable, or set ORCHESTRATOR_HOME to one that is"
-		}
+	switch code := refusal.Code; {
+	case code == sqlite3.ErrCorrupt || code == sqlite3.ErrNotADB:
+		advice = ": restore it from a backup, or move it aside to start a new history; no table depends on it"
+	case code == sqlite3.ErrFull || code == sqlite3.ErrIoErr || errors.Is(err, syscall.ENOSPC):
+		advice = ": check that the disk has free space"
+	case code == sqlite3.ErrReadonly || code == sqlite3.ErrCantOpen || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
+		advice = ": make the folder writable, or set ORCHESTRATOR_HOME to one that is"
 	}
 	return fmt.Errorf("history %s: %w%s", filepath.Join(s.dir, FileName), err, advice)
 }
