@@ -335,3 +335,15 @@ func TestAggregateNamesABadSetting(t *testing.T) {
 		}
 	})
 }
+
+func TestAggregateDoubtsALoneHugeWatermark(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipelinetest.Pipeline) {
+		p.Source("src", "id integer", "1", "2", "2147483647")
+		p.Model("m", "materialized='aggregate', watermark='id', append_only=true, measures={'n': 'count(*)'}", allPayments)
+		for id := 3; id <= 5; id++ {
+			p.Build()
+			p.Want("select n from $s.m", fmt.Sprint(id))
+			p.Exec(fmt.Sprintf("insert into $s.src values (%d)", id))
+		}
+	})
+}

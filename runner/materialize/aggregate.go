@@ -1,6 +1,7 @@
 package materialize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -67,7 +68,7 @@ func (b *build) aggregate(ctx context.Context, query string) error {
 }
 
 func (b *build) newAggregation(ctx context.Context, query string) (a *aggregation, err error) {
-	a = &aggregation{build: b, config: b.Model.Config.Aggregate, query: query, state: b.target.Named(b.ownName("state"))}
+	a = &aggregation{build: b, config: b.Model.Config.Aggregate, query: query, state: b.stateTable()}
 	a.formula = measures.New(a.config.Measures, b.dialect)
 	if a.comparer, err = b.comparer(); err != nil {
 		return nil, err
@@ -164,7 +165,12 @@ func (a *aggregation) rows(identity []dag.TypedColumn) string {
 
 // partials groups the rows of a FROM item that meet a condition.
 func (a *aggregation) partials(from, condition string) string {
-	return fmt.Sprintf("select %s\nfrom %s%s%s having count(*) > 0", commas(a.keys, a.formula.Partials()), from, where(condition), groupBy(a.keys))
+	return a.grouped(a.formula.Partials(), from, condition)
+}
+
+// grouped selects the keys and aggregates of each group that has rows.
+func (a *aggregation) grouped(aggregates []string, from, condition string) string {
+	return fmt.Sprintf("select %s\nfrom %s%s%s", commas(a.keys, aggregates), from, where(condition), cmp.Or(groupBy(a.keys), " having count(*) > 0"))
 }
 
 // ask runs the pending steps and then a query of one row. A dry run only lists it, and gives NULLs.

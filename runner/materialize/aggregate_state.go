@@ -137,6 +137,15 @@ func (a *aggregation) define(h head) head {
 	return h
 }
 
+func (b *build) stateTable() dag.Relation { return b.target.Named(b.ownName("state")) }
+
+// dropAggregateState removes the state that a model of another kind had when it was an aggregate.
+func (b *build) dropAggregateState() {
+	if b.Model.Kind != dag.Aggregate && b.table != nil && b.Site.table(b.stateTable()) != nil {
+		b.add(Step{Purpose: "drop the state that it had as an aggregate", SQL: "drop table if exists " + b.stateTable().SQL(), Destroys: DropsTable})
+	}
+}
+
 // readHead leaves old at zero if there is no state.
 func (a *aggregation) readHead(ctx context.Context) error {
 	table, err := warehouse.Find(ctx, a.Conn, a.state)
@@ -170,7 +179,7 @@ func (a *aggregation) stateRows(sort part, query string, names ...[]string) stri
 		switch {
 		case c.Name == "part":
 			value = dag.Literal(string(sort))
-		case c.Name == "run":
+		case c.Name == "run" && (sort == partHead || sort == partOpen):
 			value = fmt.Sprint(a.old.Run + 1)
 		case slices.Contains(given, c.Name):
 			value = "q." + c.Name
@@ -185,8 +194,7 @@ func (a *aggregation) sealedRows(partials string) string {
 
 // touchedRows records the groups of the rows that meet a condition. A NULL watermark stays open for ever.
 func (a *aggregation) touchedRows(from, condition string) string {
-	return a.stateRows(partTouched, fmt.Sprintf("select %s from %s where %s%s having count(*) > 0",
-		commas(a.keys, []string{latestOpen}), from, condition, groupBy(a.keys)), a.keys, []string{"w"})
+	return a.stateRows(partTouched, a.grouped([]string{latestOpen}, from, condition), a.keys, []string{"w"})
 }
 
 const latestOpen = "case when count(w) = count(*) then max(w) end as w"

@@ -77,7 +77,7 @@ func (a *aggregation) rewriteGroups(ctx context.Context, step advance) error {
 		among := func(other side) string {
 			return fmt.Sprintf("exists (select 1 from %s as s where %s)", groups.SQL(), same(other, qualified("s")))
 		}
-		a.add(Step{Purpose: "delete those groups", Destroys: ReplacesRows, counts: []counter{deleted},
+		a.add(Step{Purpose: "delete those groups", Destroys: ReplacesRows,
 			SQL: fmt.Sprintf("delete from %s as %s where %s", a.target.SQL(), dest, among(inTable))})
 		a.add(Step{Purpose: "merge their partials", counts: []counter{inserted}, SQL: fmt.Sprintf("insert into %s\n%s",
 			a.target.SQL(), a.finish(unionAll(a.storedPartials(among(qualified("r"))), step.open(among(qualified("r"))))))})

@@ -95,21 +95,28 @@ func (w watermark) upTo(top string) string {
 	return "(w <= " + w.literal(top) + " or w is null)"
 }
 
-// moveCut sets the next top, and the cut to the lookback before it. The cut never goes back, and a time
-// in the future does not move it: one mistyped year would make every later row late.
-func (a *aggregation) moveCut(ctx context.Context, from string) error {
-	w, later := a.mark, "true"
-	cut := "cast(max(w) as decimal(38,0)) - " + w.lookback
-	if w.isTime {
-		cut = fmt.Sprintf("cast(max(w) filter (where w <= %s) - %s as %s)", a.scope.Engine.Timestamp(a.scope.Time), w.lookback, w.Type)
-	}
+// moveCut sets the next top, and the cut to the lookback before it. The cut never goes back. Nor does it
+// follow a time in the future, or a lone number far above the rest: one slip would make every later row late.
+func (a *aggregation) moveCut(ctx context.Context, rows string) error {
+	w, later, old := a.mark, "true", "null"
 	if a.next.Cut != "" {
-		later = "cut > " + w.literal(a.next.Cut)
+		old = w.literal(a.next.Cut)
+		later = "cut > " + old
 	}
-	row, err := a.ask(ctx, "find the new cut", []string{w.bound("top"), fmt.Sprintf("case when %s then %s end", later, w.bound("cut"))},
-		fmt.Sprintf("(select max(w) as top, %s as cut from %s) as bounds", cut, from))
+	bounds := fmt.Sprintf(`select top, case when top - second > greatest(abs(second), %[1]d) then second else top end - %[2]s as cut
+from (
+  select cast(max(w) as decimal(38,0)) as top, cast(coalesce(max(w) filter (where w < highest), %[4]s) as decimal(38,0)) as second
+  from %[3]s cross join (select max(w) as highest from %[3]s) as h
+) as h`, farJump, w.lookback, rows, old)
+	if w.isTime {
+		bounds = fmt.Sprintf("select max(w) as top, cast(max(w) filter (where w <= %s) - %s as %s) as cut from %s", a.scope.Engine.Timestamp(a.scope.Time), w.lookback, w.Type, rows)
+	}
+	row, err := a.ask(ctx, "find the new cut", []string{w.bound("top"), fmt.Sprintf("case when %s then %s end", later, w.bound("cut"))}, "("+bounds+") as bounds")
 	if err == nil {
 		a.next.Top, a.next.Cut = boundOf(row[0]), cmp.Or(boundOf(row[1]), a.next.Cut)
 	}
 	return err
 }
+
+// farJump is the least by which a number must exceed the next highest, besides doubling it, to be doubted.
+const farJump = 100_000

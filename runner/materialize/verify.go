@@ -11,6 +11,9 @@ import (
 	"orchestrator/runner/warehouse"
 )
 
+// Verified is the Mode of Verify's results.
+const Verified Mode = "verify"
+
 // verification is a Verify under way. It writes only to scratch tables.
 type verification struct {
 	*build
@@ -69,7 +72,7 @@ func (v *verification) verify(ctx context.Context) (err error) {
 		return err
 	}
 	r := &v.result
-	r.Mode, r.Reason, r.Summary = Check, "", strings.Join(append(v.faults, v.remarks...), "; ")
+	r.Mode, r.Reason, r.Summary = Verified, "", strings.Join(append(v.faults, v.remarks...), "; ")
 	if len(v.faults) > 0 {
 		r.Verdict, r.Summary = Fail, "drift: "+r.Summary
 		if len(v.Model.Pre)+len(v.Model.Post) > 0 {

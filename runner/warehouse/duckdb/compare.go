@@ -9,6 +9,9 @@ func (dialect) Hash(values []warehouse.Value, lasting bool) string {
 		return "hash(hash(" + warehouse.JoinValues(values, ", ", func(_ int, v warehouse.Value) string { return v.SQL }) + "))"
 	}
 	return "md5_number_lower(" + warehouse.JoinValues(values, " || ',' || ", func(_ int, v warehouse.Value) string {
+		if v.Type.Class == warehouse.TimestampTZ {
+			v.SQL = "timezone('UTC', " + v.SQL + ")"
+		}
 		return "coalesce('=' || replace(cast(" + v.SQL + " as varchar), ',', ',,'), '')"
 	}) + ")"
 }

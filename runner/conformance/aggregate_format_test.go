@@ -1,0 +1,42 @@
+package conformance
+
+import (
+	"os"
+	"testing"
+
+	"orchestrator/dag"
+	"orchestrator/runner/pipelinetest"
+)
+
+// The fixtures also pin the state table's name, the digests, and the hashes by which a protected model knows its rows.
+func TestAggregateStateOfFormat1Opens(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipelinetest.Pipeline) {
+		if p.Engine == dag.Trino {
+			t.Skip("the state's name and digests depend on the schema, which differs for each test on Trino")
+		}
+		fixture, err := os.ReadFile("testdata/aggregate_state_1_" + string(p.Engine) + ".sql")
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.Exec(string(fixture))
+		const config = "materialized='aggregate', group_by=['u'], watermark='ts', " +
+			"measures={'n': 'count(x)', 'total': 'sum(x)', 'mean': 'avg(x)', 'sd': 'stddev(x)', 'slope': 'regr_slope(x, big)'}"
+		p.Model("m", config+", append_only=true", allPayments)
+		p.Model("kept", config+", protected=true", allPayments)
+		p.Exec("delete from $s.src where x = 10; insert into $s.src (u, ts, x, big) values (1, '2026-02-09', 50, 5)")
+		wantNoRebuild(p, p.Build())
+		for _, table := range []string{"m", "kept"} {
+			wantSameRows(p, "select * from $s."+table, "select 1, 5, 150, 30, sqrt(250), 10", 1e-12)
+		}
+	})
+}
+
+func TestAggregateStateOfALaterFormatIsLeftAlone(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipelinetest.Pipeline) {
+		p.Source("src", paymentColumns, "1|2026-01-01|10")
+		p.Model("m", fourFigures, allPayments)
+		p.Build()
+		p.Exec("update " + stateTable(p) + ` set head = '{"format": 2, "cut": 7}' where part = 'head'`)
+		p.BuildFails("format 2", "upgrade")
+	})
+}
