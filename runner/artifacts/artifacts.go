@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -50,17 +51,28 @@ func WriteState(p *load.Pipeline) error { return write(p, state.File, state.Of(p
 func write(p *load.Pipeline, name string, content any) error {
 	data, err := json.Marshal(content)
 	if err == nil {
-		err = os.MkdirAll(p.TargetDir, 0o755)
+		err = replace(filepath.Join(p.TargetDir, name), data)
 	}
-	path := filepath.Join(p.TargetDir, name)
-	temporary := fmt.Sprintf("%s.%d.%d", path, os.Getpid(), time.Now().UnixNano())
 	if err == nil {
-		if err = errors.Join(os.WriteFile(temporary, data, 0o644), os.Rename(temporary, path)); err != nil {
-			_ = os.Remove(temporary) // It may never have been made.
-		}
+		return nil
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err // Its path is a temporary one.
+	}
+	return fmt.Errorf("write %s in %s: %w; choose another folder with --target-path or DBT_TARGET_PATH", name, p.TargetDir, err)
+}
+
+func replace(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	temporary := fmt.Sprintf("%s.%d.%d", path, os.Getpid(), time.Now().UnixNano())
+	err := os.WriteFile(temporary, data, 0o644)
+	if err == nil {
+		err = os.Rename(temporary, path)
 	}
 	if err != nil {
-		return fmt.Errorf("write %s: %w", name, err)
+		_ = os.Remove(temporary) // It may never have been made.
 	}
-	return nil
+	return err
 }

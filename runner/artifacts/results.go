@@ -1,7 +1,7 @@
 package artifacts
 
 import (
-	"errors"
+	"cmp"
 
 	"orchestrator/dag/load"
 	"orchestrator/runner"
@@ -38,7 +38,7 @@ func WriteRun(p *load.Pipeline, report *runner.Report) error {
 		"metadata": newMetadata("run-results/v6", report.Invocation), "results": results, "args": args,
 		"elapsed_time": report.Run.FinishedAt.Sub(report.Run.StartedAt).Seconds(),
 	})
-	return errors.Join(err, <-stateWritten)
+	return cmp.Or(err, <-stateWritten)
 }
 
 func newRunResult(node runner.NodeResult) runResult {
