@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"orchestrator/dag"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
 	"orchestrator/runner/pipelinetest"
@@ -73,6 +74,21 @@ func TestBackfillOfOrdinaryIncrementalModels(t *testing.T) {
 		p.Run(backfill(8, 9)).Succeeds()
 		wantDays(p, "merged", "moved", "-", "a")
 		wantDays(p, "replaced", "moved", "-", "a")
+	})
+}
+
+func TestBackfillNeverTradesAKeysRowForAnOlderOne(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		const query = all + " {% if is_incremental() %} where ts > (select max(ts) from {{ this }}) {% endif %}"
+		p.Model("merged", merges+", unique_key='id', event_time='ts'", query)
+		p.Model("replaced", replaces+", unique_key='id', event_time='ts'", query)
+		p.Source("src", events, "1|older|2026-03-07")
+		p.Build()
+		p.Source("src", events, "1|older|2026-03-07", "1|newer|2026-03-09")
+		p.Build()
+		p.Run(backfill(7, 8)).Fails("merged", "same key", "id=1")
+		p.Want("select v from $s.merged", "newer")
+		p.Want("select v from $s.replaced", "newer", "older") // As from scratch.
 	})
 }
 
@@ -204,23 +220,19 @@ func TestACancelledBackfillResumes(t *testing.T) {
 	})
 }
 
-func TestWindowsRunInParallel(t *testing.T) {
+func TestWindowsRunOnSeveralConnections(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		except(t, p, dag.Trino, "a query cannot tell its connection")
+		session := map[dag.Engine]string{dag.DuckDB: "current_connection_id()", dag.Postgres: "pg_backend_pid()"}[p.Engine]
 		p.Now = day(30)
-		p.Model("m", byDay, all)
+		p.Model("m", byDay, "select *, "+session+" as session from $s.src")
 		values := slices.Repeat([]string{"a"}, 20)
 		setDays(p, values...)
-		running, most := 0, 0
-		p.Prepare(backfill(7, 27))(t.Context(), watcher{update: func(node runner.NodeResult) {
-			if !node.WindowStart.IsZero() && node.Status == history.Running {
-				running++
-			} else if !node.WindowStart.IsZero() && node.Status.Finished() {
-				running--
-			}
-			most = max(most, running)
-		}}).Succeeds()
-		if wantDays(p, "m", values...); most < 2 || most > 4 {
-			t.Errorf("%d windows ran at once on 4 threads", most)
-		}
+		p.Run(backfill(7, 27)).Succeeds()
+		wantDays(p, "m", values...)
+		p.Want("select count(distinct session) between 2 and 4 from $s.m", "true")
+		p.Model("m", byDay+", concurrent_batches=false", "select *, "+session+" as session from $s.src")
+		p.Run(backfill(7, 27)).Succeeds()
+		p.Want("select count(distinct session) from $s.m", "1")
 	})
 }

@@ -123,6 +123,7 @@ const (
 )
 
 func TestOnlyWhatCertainlyChangedNothingIsTriedAgain(t *testing.T) {
+	t.Parallel()
 	cases := map[string]struct {
 		fault, config string
 		attempts      int

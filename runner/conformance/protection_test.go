@@ -159,6 +159,7 @@ func everyKind(p *pipeline) {
 	growing(p, "id", "ts", "sync_all_columns")
 	p.Model("whole", table+", post_hook='create table if not exists $s.hooked as select 1 as n'", all)
 	p.Model("seen", view, "select id from {{ ref('merged') }}")
+	p.Model("totals", "materialized='aggregate', group_by=['id'], watermark='ts', measures={'n': 'count(*)'}", all)
 	p.Write("seeds/s.csv", "a\n1\n")
 	p.Write("op.sqlx", "create table if not exists $s.operated as select 1 as n")
 	p.Write("tests/stored.sql", "{{ config(store_failures=true, schema=none) }} select * from {{ ref('whole') }} where false")

@@ -244,6 +244,7 @@ const contract = `models:
 `
 
 func TestAContractHolds(t *testing.T) {
+	t.Parallel()
 	for name, config := range map[string]string{"table": table, "merge": merges + ", unique_key='id', on_schema_change='fail'", "delete+insert": replaces + ", unique_key='id', on_schema_change='fail'"} {
 		t.Run(name, func(t *testing.T) {
 			pipelinetest.Each(t, func(t *testing.T, p *pipeline) {

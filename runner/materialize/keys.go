@@ -145,15 +145,21 @@ func (k key) columns() (names []string) {
 	return slices.Compact(names)
 }
 
+// named is the key as a select list.
+func (k key) named(s side) string {
+	return list(k, func(e expression) string { return e.on(s) + " as " + dag.Quote(strings.Trim(e.text, `"`)) })
+}
+
+const repeatedKey = "the query gives the same key more than once, so the table was left as it was: " + rowsMark +
+	"\n  hint: keep one row per key, for example with row_number(), or add the columns that tell them apart to the key"
+
 // refuseRepeats is the check that no key is in a table twice.
 func (k key) refuseRepeats(table dag.Relation, s side) Step {
-	named := list(k, func(e expression) string { return e.on(s) + " as " + dag.Quote(strings.Trim(e.text, `"`)) })
 	return Step{
 		Purpose: "check that no key repeats",
 		SQL: fmt.Sprintf("select %s, count(*) as times from %s as s group by %s having count(*) > 1 limit %d",
-			named, table.SQL(), k.on(s), sampleRows),
-		refuses: "the query gives the same key more than once, so the table was left as it was: " + rowsMark +
-			"\n  hint: keep one row per key, for example with row_number(), or add the columns that tell them apart to the key",
+			k.named(s), table.SQL(), k.on(s), sampleRows),
+		refuses: repeatedKey,
 	}
 }
 

@@ -22,7 +22,7 @@ func (b *build) settleProtection() error {
 		return fmt.Errorf("%s is a protected %s table, and the model is now of the kind %s: change it back, or, %s",
 			b.target, b.record.kind, b.Model.Kind, liftProtection)
 	case b.protected && b.refresh && b.table != nil:
-		b.notice("%s is protected, so the full refresh leaves its rows and only adds to them", b.target)
+		b.notice("%s is protected, so the full refresh leaves its rows and only adds to them; %s", b.target, liftProtection)
 	}
 	b.refresh = b.refresh && !b.protected
 	return nil

@@ -180,9 +180,14 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 	b.byKey(k, batch, s.source("s"), func(same matcher) {
 		moved := edit{purpose: "delete its keys from other windows", loss: ReplacesRows, identity: k.on(s.source("s")),
 			match: same(s.target(dest), s.source("s")), where: "not coalesce(" + remove.where + ", false)"}
+		givenElsewhere := fmt.Sprintf("exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
+			w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
 		if b.Model.Config.Strategy == dag.DeleteInsert {
-			moved.from = fmt.Sprintf("not exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
-				w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
+			moved.from = "not " + givenElsewhere
+		} else { // The row that would go may be the later one.
+			b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
+				"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",
+				k.named(s.source("s")), batch.SQL(), b.target.SQL(), dest, and(moved.match, moved.where), givenElsewhere, sampleRows)})
 		}
 		outside := func(name string) string {
 			return fmt.Sprintf("case when %s then %s end", moved.where, s.target(dest)(name))
