@@ -89,7 +89,22 @@ func (p Period) Covering(span Window) ([]Window, error) {
 
 // Filter is the SQL condition that column lies in the window. Reads and deletes both use it.
 func (w Window) Filter(engine Engine, column string) string {
-	return fmt.Sprintf("%s >= %s and %s < %s", column, engine.Timestamp(w.Start), column, engine.Timestamp(w.End))
+	return fmt.Sprintf("%s >= %s and %s < %s", column, bound(engine, w.Start), column, bound(engine, w.End))
+}
+
+// bound spells one end of a window. To compare a date or a timestamp without a zone with an instant,
+// DuckDB converts every row and skips no block. So it gets the wall clock, which means the same in a
+// session in t's zone, except around a change of the clocks.
+func bound(engine Engine, t time.Time) string {
+	const margin = 25 * time.Hour
+	from, until := t.ZoneBounds()
+	switch {
+	case engine != DuckDB || !from.IsZero() && t.Sub(from) < margin || !until.IsZero() && until.Sub(t) < margin:
+		return engine.Timestamp(t)
+	case t.Equal(Day.Containing(t).Start):
+		return "date '" + t.Format(time.DateOnly) + "'"
+	}
+	return "timestamp '" + t.Format("2006-01-02 15:04:05.999999") + "'"
 }
 
 func (w Window) String() string { return "[" + formatBound(w.Start) + ", " + formatBound(w.End) + ")" }

@@ -66,3 +66,19 @@ func TestTooManyWindowsAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestDuckDBGetsWallClockBoundsAwayFromClockChanges(t *testing.T) {
+	zone, err := time.LoadLocation("America/New_York")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, window := range map[string]dag.Window{
+		"at >= date '2026-06-01' and at < timestamp '2026-06-01 01:00:00'":                               dag.Hour.Containing(time.Date(2026, 6, 1, 0, 0, 0, 0, zone)),
+		"at >= date '2026-10-31' and at < timestamptz '2026-11-01 00:00:00-04:00'":                       dag.Day.Containing(time.Date(2026, 10, 31, 0, 0, 0, 0, zone)),
+		"at >= timestamptz '2026-11-01 01:00:00-04:00' and at < timestamptz '2026-11-01 01:00:00-05:00'": dag.Hour.Containing(time.Date(2026, 11, 1, 5, 0, 0, 0, time.UTC).In(zone)),
+	} {
+		if got := window.Filter(dag.DuckDB, "at"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
