@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"orchestrator/dag/dbt/deps"
+	"orchestrator/dag/load"
 )
 
 func (a *app) depsCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func (a *app) depsCommand() *cobra.Command {
 			if o.Vars, err = parseVars(vars); err != nil {
 				return err
 			}
-			if o.Dir, err = onePipeline(dir); err != nil {
+			if o.Dir, err = load.Single(dir); err != nil {
 				return err
 			}
 			installed, err := deps.Install(ctx, o)

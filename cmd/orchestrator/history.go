@@ -22,7 +22,7 @@ func (a *app) historyCommand() *cobra.Command {
 	var id int64
 	c := a.folderCommand("history", "List past runs, newest first", "  orchestrator history --status failed\n  orchestrator history --run 41",
 		func(ctx context.Context, dir string) error {
-			dir, err := onePipeline(dir)
+			dir, err := load.Single(dir)
 			if err = cmp.Or(err, checkChoice("--output", output, "table", "json")); err != nil {
 				return err
 			}

@@ -97,19 +97,6 @@ func withHistory(ctx context.Context, job runner.Job, work func(runner.Job) erro
 	return work(job)
 }
 
-// onePipeline is the absolute folder of the pipeline in dir, which must not be a folder of several.
-func onePipeline(dir string) (string, error) {
-	dirs, err := load.Discover(dir)
-	if err != nil {
-		return "", err
-	}
-	if absolute, err := filepath.Abs(dir); err != nil || dirs[0] == absolute {
-		return absolute, err
-	}
-	_, err = load.Load(context.Background(), dir, load.Options{}) // It lists them and asks for one.
-	return dirs[0], err
-}
-
 func (a *app) completeNodes(c *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 	if p, err := load.Load(c.Context(), a.folder(args), load.Options{}); err == nil {
 		for _, m := range p.Graph.Models {

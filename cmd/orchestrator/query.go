@@ -10,11 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"orchestrator/dag"
+	"orchestrator/dag/load"
 	"orchestrator/runner"
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	f := &requestFlags{}
+	f := &requestFlags{options: load.Options{SettingsOnly: true}}
 	var output string
 	c := &cobra.Command{
 		Use: "query [FOLDER] SQL", Short: "Run SQL on the pipeline's warehouse", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFolder,

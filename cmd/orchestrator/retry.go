@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
 )
@@ -41,7 +42,7 @@ func (a *app) retryCommand() *cobra.Command {
 
 // findRun reads the run with this ID or, if that is zero, the last one that did any work.
 func findRun(ctx context.Context, dir string, id int64) (history.Run, error) {
-	dir, err := onePipeline(dir)
+	dir, err := load.Single(dir)
 	if err != nil {
 		return history.Run{}, err
 	}

@@ -48,8 +48,8 @@ func Discover(dir string) ([]string, error) {
 	return slices.DeleteFunc(folders, func(folder string) bool { return !hasSettings(folder) && !hasModels(folder) }), nil
 }
 
-// single is Discover for a command that takes one pipeline.
-func single(dir string) (string, error) {
+// Single is Discover for a command that takes one pipeline: for a folder of them, the error lists them.
+func Single(dir string) (string, error) {
 	found, err := Discover(dir)
 	if err != nil {
 		return "", err

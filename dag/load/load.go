@@ -32,6 +32,8 @@ type Options struct {
 	Threads                        int
 	Command                        string
 	FullRefresh, Empty             bool
+	// SettingsOnly reads no model, and gives an empty Graph.
+	SettingsOnly bool
 }
 
 // Pipeline is a loaded folder. It is read-only.
@@ -51,7 +53,7 @@ type Pipeline struct {
 // Load reads the pipeline in dir. Mistakes in files come together, as dag.Diagnostics. No error or
 // warning holds a secret.
 func Load(ctx context.Context, dir string, o Options) (*Pipeline, error) {
-	dir, err := single(dir)
+	dir, err := Single(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +88,15 @@ func (p *Pipeline) load(ctx context.Context, o Options) error {
 		problems.Add(dag.Pos{}, err)
 		folder.Connection = new(dag.DuckDBFile(dag.InMemory, p.Dir))
 	}
-	projects, err := open(folder)
+	projects, err := open(folder, o.SettingsOnly)
 	if problems.Add(dag.Pos{}, err); err != nil {
 		return problems
 	}
 	p.Project = projects[0]
 	p.settle(folder.Connection, o)
+	if o.SettingsOnly {
+		projects, p.Config.Schedules = nil, nil
+	}
 	for _, project := range projects {
 		contents, err := project.Load(ctx, p.Settings)
 		problems.Add(dag.Pos{}, err)
@@ -110,7 +115,7 @@ func (p *Pipeline) load(ctx context.Context, o Options) error {
 }
 
 // open gives the front ends that read a folder, dbt's first.
-func open(folder dag.Folder) ([]dag.Project, error) {
+func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 	isDbt, isDataform := files.Exists(folder.Dir, dbtFile), hasAny(folder.Dir, dataformFile, oldDataformFile)
 	openers := []func(dag.Folder) (dag.Project, error){dbt.Open, dataform.Open}
 	switch {
@@ -120,6 +125,8 @@ func open(folder dag.Folder) ([]dag.Project, error) {
 		openers = openers[:1]
 	case isDataform:
 		openers = openers[1:]
+	case settingsOnly:
+		folder.Plain = true
 	default:
 		var err error
 		if folder.Files, err = walkPlain(folder.Dir); err != nil {
@@ -174,6 +181,10 @@ func (p *Pipeline) settle(chosen *dag.Connection, o Options) {
 		Schema:     cmp.Or(p.Config.schema, defaults.Schema, schemaFor(p.Name)),
 		Threads:    cmp.Or(o.Threads, p.Config.threads, defaults.Threads, defaultThreads),
 		Zone:       p.Config.Zone,
+	}
+	// Relative paths in SQL start from the folder, unless a profile's own setting follows. DuckDB splits this one at commas.
+	if p.Connection.Engine == dag.DuckDB && !strings.Contains(p.Dir, ",") {
+		p.Connection.Setup = slices.Concat([]string{"set file_search_path = " + dag.Literal(p.Dir)}, p.Connection.Setup)
 	}
 	if p.TargetDir = filepath.FromSlash(cmp.Or(os.Getenv("DBT_TARGET_PATH"), defaults.TargetDir, "target")); !filepath.IsAbs(p.TargetDir) {
 		p.TargetDir = filepath.Join(p.Dir, p.TargetDir)
