@@ -236,3 +236,34 @@ func TestWindowsRunOnSeveralConnections(t *testing.T) {
 		p.Want("select count(distinct session) from $s.m", "1")
 	})
 }
+
+func TestALongBackfillLetsOtherRunsHaveTheTable(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		only(t, p, dag.Postgres, "only it can sleep, and waiting for a turn takes seconds")
+		const config = microbatch + ", event_time='ts', begin='2026-03-10', concurrent_batches=false"
+		p.Model("m", config, "select date '{{ model.batch.id }}' as ts from pg_sleep(0.5)")
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		built, ended := make(chan struct{}, 400), make(chan pipelinetest.Outcome)
+		execute := p.Prepare(backfill(-365, 1))
+		go func() {
+			outcome := execute(ctx, watcher{update: func(node runner.NodeResult) {
+				if node.Status == history.Success {
+					built <- struct{}{}
+				}
+			}})
+			close(built)
+			ended <- outcome
+		}()
+		<-built
+		p.Build()
+		for range len(built) + 1 { // The backfill goes on afterwards.
+			<-built
+		}
+		cancel()
+		if outcome := <-ended; outcome.Run.Status != history.Cancelled {
+			t.Errorf("the backfill ended first: %s", outcome)
+		}
+		p.Want("select count(*) = count(distinct ts), max(ts) from $s.m", "true|2026-03-10")
+	})
+}

@@ -131,6 +131,7 @@ func TestOnlyWhatCertainlyChangedNothingIsTriedAgain(t *testing.T) {
 	}{
 		"a transient error":           {raiseTransient, `post_hook='select $s.once()'`, 2, "1"},
 		"a lost session":              {hangUp, `post_hook='select $s.once()'`, 2, "1"},
+		"a shutdown during the query": {hangUp, "", 2, "1"},
 		"a permanent error":           {"raise 'no'", `post_hook='select $s.once()'`, 1, "0"},
 		"an error after the commit":   {raiseTransient, `post_hook={'sql': 'select $s.once()', 'transaction': false}`, 1, "1"},
 		"an error after a hook's own": {raiseTransient, `post_hook=['commit', 'select $s.once()']`, 1, "1"},
@@ -143,7 +144,9 @@ func TestOnlyWhatCertainlyChangedNothingIsTriedAgain(t *testing.T) {
 				p.Source("src", idV, "1|a")
 				p.Exec("create table $s.m (like $s.src)")
 				failOnce(p, c.fault)
-				p.Model("m", appends+", "+c.config, all)
+				if p.Model("m", appends, all+" where $s.once()"); c.config != "" {
+					p.Model("m", appends+", "+c.config, all)
+				}
 				if outcome := p.Run(build); outcome.Node("m").Number != c.attempts || outcome.Node("m").Status.OK() != (c.attempts > 1) {
 					t.Errorf("want %d attempts, but got %d: %s", c.attempts, outcome.Node("m").Number, outcome)
 				}

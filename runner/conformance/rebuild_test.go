@@ -26,11 +26,12 @@ func TestAModelCanChangeItsKind(t *testing.T) {
 		p.Source("src", idV, "1|a")
 		p.Model("below", view, "select id from {{ ref('m') }}")
 		const stored = "materialized='materialized_view'"
-		for _, config := range []string{view, table, stored, stored, view, merges + ", unique_key='id'", stored, table, view} {
-			p.Model("m", config, all)
+		const totals = "materialized='aggregate', group_by=['id'], watermark='ts', measures={'v': 'max(v)'}"
+		for _, config := range []string{view, table, stored, stored, view, merges + ", unique_key='id'", stored, totals, table, view} {
+			p.Model("m", config, "select *, date '2026-03-01' as ts from $s.src")
 			p.Build()
-			p.Want("select * from $s.m join $s.below using (id)", "1|a")
-			if want := "m view"; config == view != slices.Contains(p.Relations(), want+" (id, v)") {
+			p.Want("select id, v from $s.m join $s.below using (id)", "1|a")
+			if isView := slices.Contains(p.Relations(), "m view (id, v, ts)"); isView != (config == view) {
 				t.Fatalf("with %s the schema holds %q", config, p.Relations())
 			}
 		}

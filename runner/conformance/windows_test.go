@@ -241,6 +241,23 @@ func TestAFullRefreshOfWindowsIsAllOrNothing(t *testing.T) {
 	})
 }
 
+func TestAKeyMovesToTheWindowOfItsLatestRow(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		p.Model("m", byDay+", unique_key='id'", all)
+		p.Source("src", events, "1|a|2026-03-07", "1|b|2026-03-08", "2|a|2026-03-07", "NULL|a|2026-03-07")
+		p.Build()
+		p.Want("select id, v from $s.m", "1|b", "2|a", "NULL|a")
+		p.Source("src", events, "1|a|2026-03-07", "1|b|2026-03-08", "2|b|2026-03-10", "NULL|b|2026-03-09")
+		for _, refresh := range []bool{false, true} {
+			p.Run(runner.Request{FullRefresh: refresh}).Succeeds()
+			p.Want("select id, v from $s.m", "1|b", "2|b", "NULL|b")
+		}
+		p.Plan(runner.Request{FullRefresh: true})
+		p.Source("src", events, "3|a|2026-03-10", "3|b|2026-03-10")
+		p.BuildFails("same key", "id=3")
+	})
+}
+
 func TestHooksRunOnceAroundAllWindows(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
 		setDays(p, "a", "a", "a", "a")

@@ -85,9 +85,10 @@ func (b *build) send(ctx context.Context, batch []Step) error {
 	results, err := b.Conn.Batch(ctx, statements)
 	reached := batch[:min(len(results)+1, len(batch))]
 	b.result.Steps = append(b.result.Steps, reached...)
+	lost, _ := errors.AsType[*warehouse.Error](err)
 	for i, step := range batch {
 		// Once the connection is lost, any statement that was sent may have run. Only a transaction's go together.
-		sent := i == len(results) || b.traits.Transactions
+		sent := i == len(results) || b.traits.Transactions && lost != nil && !lost.Last
 		if step.publishes && (i < len(results) || sent && warehouse.CauseOf(err) == warehouse.Disconnected) {
 			b.result.Published = true
 		}

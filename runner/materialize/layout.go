@@ -101,7 +101,7 @@ func (b *build) wantedIndexes() (wanted []index) {
 		want("build an index", definition, false)
 	}
 	var keyColumns, timeColumn []string
-	if b.Model.Kind == dag.Snapshot || b.Model.Kind == dag.Incremental && c.Strategy != dag.Append && c.Strategy != dag.Microbatch {
+	if b.Model.Kind == dag.Snapshot || b.Model.Kind == dag.Incremental && c.Strategy != dag.Append && c.Strategy != dag.Microbatch || b.keysMove() {
 		if k, err := b.key(b.columns); err == nil && !slices.ContainsFunc(k, func(e expression) bool { return !e.isColumn() }) {
 			keyColumns = each(k, func(e expression) string { return e.columns[0] })
 		}

@@ -43,6 +43,7 @@ func (b *build) announceRebuild() {
 	default:
 		r.Mode, r.Reason = Replace, cmp.Or(r.Reason, "it is built afresh on every run")
 	}
+	b.dropAggregateState()
 	if !b.record.isEmpty() {
 		b.add(b.forget(""))
 		b.record = Record{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"orchestrator/dag"
 	"orchestrator/runner/warehouse"
@@ -29,9 +30,9 @@ func (b *build) clip(query string, w dag.Window, event dag.TypedColumn) string {
 	return selectFrom("*", query) + " where " + w.Filter(b.scope.Engine, qualified("q")(event.Name))
 }
 
-// createWindows builds the table from scratch, from the given windows, in one transaction. If they read
-// the table, it takes the old one's place after the first of them, so that the rest see the new rows.
-func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSelf bool) (err error) {
+// createWindows builds the table from scratch, from the given windows, in one transaction. If each
+// depends on those before it, the table takes the old one's place after the first, and the rest go into it.
+func (b *build) createWindows(ctx context.Context, windows []dag.Window, dependent bool) (err error) {
 	if b.result.Query, err = b.renderWindow(ctx, windows[0], false); err != nil {
 		return err
 	}
@@ -46,24 +47,19 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSel
 	if err != nil {
 		return err
 	}
-	names, queries := list(columnNames(columns), dag.Quote), map[dag.Window]string{}
-	insert := func(table dag.Relation, w dag.Window) {
-		b.add(Step{Purpose: "add the window " + w.String(), counts: []counter{inserted},
-			SQL: fmt.Sprintf("insert into %s (%s)\n%s", table.SQL(), names, selectFrom(names, b.clip(queries[w], w, event)))})
-	}
-	whole, before, after := contents{query: b.clip(b.result.Query, windows[0], event), columns: columns}, windows[1:], windows[:0]
-	if readSelf {
-		before, after = after, before
-	}
-	for _, w := range before {
-		if queries[w], err = b.renderWindow(ctx, w, true); err != nil {
+	whole, later := contents{query: b.clip(b.result.Query, windows[0], event), columns: columns}, windows[1:]
+	if !dependent && len(later) > 0 {
+		if whole.more, err = b.insertWindows(ctx, later, columns, event); err != nil {
 			return err
 		}
-		whole.more = func(table dag.Relation) {
-			for _, w := range before {
-				insert(table, w)
-			}
+		later = nil
+	}
+	if b.keysMove() {
+		k, err := b.key(columns)
+		if err != nil {
+			return err
 		}
+		whole.checks = func(table dag.Relation) { b.add(k.refuseRepeats(table, qualified("s"))) }
 	}
 	if !b.record.windowed { // First, or a crash without transactions would leave a table that looks like another tool's.
 		b.add(b.remember(entryWindowed, "", ""))
@@ -71,19 +67,59 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window, readSel
 	if err := b.rebuild(ctx, whole); err != nil {
 		return err
 	}
-	for _, w := range after {
+	for i, w := range later {
+		if b.DryRun {
+			b.note("each further window goes into the new table before the commit")
+			break
+		}
+		b.dropScratch()
 		if err := b.run(ctx); err != nil {
 			return err
 		}
-		if queries[w], err = b.renderWindow(ctx, w, true); err != nil {
+		if i == 0 {
+			if err := b.inspect(ctx); err != nil {
+				return err
+			}
+		}
+		if b.result.Query, err = b.renderWindow(ctx, w, true); err != nil {
 			return err
 		}
-		insert(b.target, w)
+		if err := b.writeWindow(ctx, w, i == 0); err != nil {
+			return err
+		}
 	}
 	for _, w := range joinWindows(windows, len(windows)) {
 		b.recordWindow(w)
 	}
 	return b.close(ctx, nil)
+}
+
+// insertWindows renders windows, and gives what plans their insertion into a new table.
+func (b *build) insertWindows(ctx context.Context, windows []dag.Window, columns []dag.TypedColumn, event dag.TypedColumn) (func(dag.Relation), error) {
+	names, queries := list(columnNames(columns), dag.Quote), make([]string, len(windows))
+	for i, w := range windows {
+		query, err := b.renderWindow(ctx, w, true)
+		if err != nil {
+			return nil, err
+		}
+		queries[i] = selectFrom(names, b.clip(query, w, event))
+	}
+	return func(table dag.Relation) {
+		for i, w := range windows {
+			b.add(Step{Purpose: "add the window " + w.String(), counts: []counter{inserted},
+				SQL: fmt.Sprintf("insert into %s (%s)\n%s", table.SQL(), names, queries[i])})
+		}
+	}, nil
+}
+
+// keysMove reports whether a windowed model has a key that can turn up in another window than before, as
+// when its event time is that of a row's last change. The row in the window built last is then kept.
+func (b *build) keysMove() bool {
+	c := b.Model.Config
+	return b.Model.Windowed() && len(c.UniqueKey) > 0 && !slices.ContainsFunc(c.UniqueKey, func(entry string) bool {
+		_, found := findColumn([]dag.TypedColumn{{Name: c.EventTime}}, entry)
+		return found
+	})
 }
 
 // replaceWindow swaps one window's rows for the query's, together with its ledger entry. The leader, the
@@ -96,19 +132,7 @@ func (b *build) replaceWindow(ctx context.Context, w dag.Window, leader bool) (e
 	if err := b.open(ctx, nil); err != nil {
 		return err
 	}
-	if leader {
-		if err := b.shapeWindows(ctx); err != nil {
-			return err
-		}
-	}
-	s, event, k := b.series.shape, b.series.event, b.series.key
-	inWindow := w.Filter(b.scope.Engine, s.target(dest)(event.Name))
-	remove := edit{purpose: "delete the window's rows", loss: DropsRows, where: inWindow}
-	if b.traits.Transactions && !b.protected && !b.scope.ReadSelf && !s.doubtful() && k == nil && !leader {
-		b.add(Step{Purpose: remove.purpose, Destroys: remove.loss, counts: []counter{deleted},
-			SQL: fmt.Sprintf("delete from %s as %s where %s", b.target.SQL(), dest, inWindow)},
-			b.insertQuery(s, b.result.Query, w.Filter(b.scope.Engine, qualified("q")(event.Name))))
-	} else if err := b.stageWindow(ctx, w, remove, leader); err != nil {
+	if err := b.writeWindow(ctx, w, leader); err != nil {
 		return err
 	}
 	b.recordWindow(w)
@@ -120,11 +144,29 @@ func (b *build) replaceWindow(ctx context.Context, w dag.Window, leader bool) (e
 	return b.run(ctx)
 }
 
+// writeWindow plans the change to the rows, from the query that has just been rendered.
+func (b *build) writeWindow(ctx context.Context, w dag.Window, leader bool) error {
+	if leader {
+		if err := b.shapeWindows(ctx); err != nil {
+			return err
+		}
+	}
+	s, event := b.series.shape, b.series.event
+	remove := edit{purpose: "delete the window's rows", loss: DropsRows, where: w.Filter(b.scope.Engine, s.target(dest)(event.Name))}
+	if !b.traits.Transactions || b.protected || b.scope.ReadSelf || s.doubtful() || b.series.key != nil || leader {
+		return b.stageWindow(ctx, w, remove, leader)
+	}
+	b.add(Step{Purpose: remove.purpose, Destroys: remove.loss, counts: []counter{deleted},
+		SQL: fmt.Sprintf("delete from %s as %s where %s", b.target.SQL(), dest, remove.where)},
+		b.insertQuery(s, b.result.Query, w.Filter(b.scope.Engine, qualified("q")(event.Name))))
+	return nil
+}
+
 // windowShape is what the leader of a series finds out for the windows after it.
 type windowShape struct {
 	shape shape
 	event dag.TypedColumn
-	// key is set when an ordinary incremental model with a key is backfilled.
+	// key is set when an ordinary incremental model with a key is backfilled, and when keysMove.
 	key key
 }
 
@@ -137,7 +179,7 @@ func (b *build) shapeWindows(ctx context.Context) error {
 	if series.event, err = b.eventColumn(columns); err != nil {
 		return err
 	}
-	if c.Strategy == dag.Merge || c.Strategy == dag.DeleteInsert {
+	if c.Strategy == dag.Merge || c.Strategy == dag.DeleteInsert || b.keysMove() {
 		if series.key, err = b.key(columns); err != nil {
 			return err
 		}
@@ -153,7 +195,7 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 	s, k := b.series.shape, b.series.key
 	batch := b.stage(fmt.Sprint("batch", b.worker), "stage the window", b.clip(b.result.Query, w, b.series.event))
 	b.refuseLoss(s, batch)
-	if b.Model.Config.Strategy == dag.Merge {
+	if k != nil && b.Model.Config.Strategy != dag.DeleteInsert {
 		b.add(k.refuseRepeats(batch, s.source("s")))
 	}
 	if b.protected {
@@ -184,7 +226,7 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 			w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
 		if b.Model.Config.Strategy == dag.DeleteInsert {
 			moved.from = "not " + givenElsewhere
-		} else { // The row that would go may be the later one.
+		} else if b.Model.Config.Strategy == dag.Merge { // The row that would go may be the later one.
 			b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
 				"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",
 				k.named(s.source("s")), batch.SQL(), b.target.SQL(), dest, and(moved.match, moved.where), givenElsewhere, sampleRows)})

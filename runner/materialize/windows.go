@@ -111,10 +111,13 @@ func (s *series) start(ctx context.Context) (err error) {
 		}
 	}
 	c := s.Model.Config
-	s.parallel = len(s.Model.Pre) == 0 && (c.Strategy == dag.Microbatch || c.Strategy == dag.Append) &&
+	s.parallel = len(s.Model.Pre) == 0 && !s.keysMove() && (c.Strategy == dag.Microbatch || c.Strategy == dag.Append) &&
 		(c.Windows.Concurrent == dag.Yes || c.Windows.Concurrent == dag.Unset && !s.scope.ReadSelf)
 	return s.takeTurn(ctx)
 }
+
+// dependent reports whether a window's rows depend on the windows built before it.
+func (s *series) dependent() bool { return s.scope.ReadSelf || s.keysMove() }
 
 // takeTurn builds windows until they run out or the turn is over.
 func (s *series) takeTurn(ctx context.Context) error {
@@ -132,7 +135,7 @@ func (s *series) takeTurn(ctx context.Context) error {
 			worker := workers
 			helpers.Go(func() { giveBack(s.help(ctx, conn, worker, shape, end)) })
 		}
-		windows := s.next(shape == nil && s.table != nil && !s.continues() && (s.traits.Transactions || !s.scope.ReadSelf))
+		windows := s.next(shape == nil && s.table != nil && !s.continues() && (s.traits.Transactions || !s.dependent()))
 		if windows == nil {
 			return nil
 		}
@@ -191,7 +194,7 @@ func (s *series) buildWindows(ctx context.Context, conn warehouse.Conn, worker i
 		if b.continues() {
 			return b.replaceWindow(ctx, windows[0], shape == nil)
 		}
-		return b.createWindows(ctx, windows, s.scope.ReadSelf)
+		return b.createWindows(ctx, windows, s.dependent())
 	}))
 	finishers[0](result, err)
 	for _, finished := range finishers[1:] {

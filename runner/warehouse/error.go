@@ -24,6 +24,8 @@ const (
 type Error struct {
 	Message string
 	Cause   Cause
+	// Last says that the server itself ended the session at this statement, and so ran none after it.
+	Last bool
 	// SQL is the statement, and Line the line in it that the warehouse points at, or zero.
 	SQL  string
 	Line int

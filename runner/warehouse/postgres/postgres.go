@@ -146,7 +146,7 @@ func translate(ctx context.Context, err error, sql string) error {
 	case !ok:
 		return &warehouse.Error{Message: "the connection to PostgreSQL was lost: " + err.Error(), Cause: warehouse.Disconnected, SQL: sql}
 	}
-	e := &warehouse.Error{Message: refusal.Message, Cause: causeOf(refusal.Code), SQL: sql}
+	e := &warehouse.Error{Message: refusal.Message, Cause: causeOf(refusal.Code), Last: refusal.Code == adminShutdown, SQL: sql}
 	if strings.HasPrefix(sql, refillStart) && strings.HasPrefix(refusal.Code, "42") {
 		e.Cause = warehouse.Stale // The query has just been described, so it is the table that does not fit.
 	}
@@ -164,11 +164,13 @@ func translate(ctx context.Context, err error, sql string) error {
 	return e
 }
 
+const adminShutdown = "57P01"
+
 func causeOf(code string) warehouse.Cause {
 	switch code {
 	case "40001", "40P01", "53300", "57P03": // A serialization failure, a deadlock, too many connections, starting up.
 		return warehouse.Transient
-	case "57P01", "57P02", "57P05", "08000", "08003", "08006": // Shut down, crashed, idle too long, cut off.
+	case adminShutdown, "57P02", "57P05", "08000", "08003", "08006": // Shut down, crashed, idle too long, cut off.
 		return warehouse.Disconnected
 	case "42P07", "42809", "42P16", "2BP01": // It exists, is another kind, has other columns, has new dependents.
 		return warehouse.Stale
