@@ -108,8 +108,11 @@ func tables(p *pipelinetest.Pipeline) map[string][]string {
 	all := map[string][]string{}
 	for _, described := range p.Relations() {
 		name, _, _ := strings.Cut(described, " ")
-		if !strings.HasPrefix(name, "_orchestrator_tmp") || p.Engine != dag.Trino {
-			// On Trino, a killed statement may still be dropping a scratch table.
+		switch {
+		case strings.HasPrefix(name, "_orchestrator_state"): // It counts runs. The aggregate's own table shows whether it is right.
+			name = "_orchestrator_state"
+		case strings.HasPrefix(name, "_orchestrator_tmp"): // On Trino a killed run's statement may still drop it.
+		default:
 			all[name] = p.Exec("select * from $s." + name)
 		}
 		for i, line := range all[name] {

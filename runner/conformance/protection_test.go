@@ -288,3 +288,18 @@ func TestTheFirstLedgerFormatStillOpens(t *testing.T) {
 		p.BuildFails("newer release")
 	})
 }
+
+func TestATableInAnAttachedDatabaseCommitsWithItsLedger(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		only(t, p, dag.DuckDB, "only it has transactions and several databases")
+		p.Source("src", events, "7|a|2026-03-07")
+		p.Exec("attach " + dag.Literal(filepath.Join(p.Dir, "other.duckdb")) + " as other")
+		for name, config := range guarded() {
+			p.Model(name, config+", database='other'", "select * from warehouse.$s.src")
+		}
+		p.Build()
+		p.Model("days", table+", database='other'", "select 1 as id")
+		p.BuildFails("days", "protected")
+		p.Want("select v from other.$s.days", "a")
+	})
+}

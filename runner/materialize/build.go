@@ -213,12 +213,13 @@ func (b *build) observe(ctx context.Context) (err error) {
 	c := b.Model.Config
 	b.refresh = (b.FullRefresh || c.FullRefresh == dag.Yes) && c.FullRefresh != dag.No && !b.midway && !b.Windows.Backfill
 	b.table = b.Site.table(b.target)
-	b.record.kind, b.record.Protected = b.Site.protected[b.Site.ledger.name(b.target)]
+	ledger := b.Site.ledger(b.target)
+	b.record.kind, b.record.Protected = ledger.protected[ledger.name(b.target)]
 	if b.Model.Kind.KeepsState() || b.Again {
 		if err := b.inspect(ctx); err != nil {
 			return err
 		}
-		if b.record, err = b.Site.ledger.read(ctx, b.Conn, b.target); err != nil {
+		if b.record, err = ledger.read(ctx, b.Conn, b.target); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ func (b *build) deleteInsert(s shape, k key, batch dag.Relation) {
 	} else {
 		b.analyze(batch, k.columns())
 	}
+	defer b.preferLookups()()
 	b.byKey(k, batch, source, func(same matcher) {
 		b.apply(change{
 			source: batch, columns: s.names(), values: values, counts: true,

@@ -185,6 +185,13 @@ func (b *build) byKey(k key, batch dag.Relation, s side, plan func(matcher)) {
 	b.when(Condition{nullKeys, false}, func() { plan(k.matcher(b.dialect.SameKey)) })
 }
 
+// preferLookups covers the steps that join a staged batch to the table, up to the call of done. The user's
+// query and hooks are outside it, and keep their plans.
+func (b *build) preferLookups() (done func()) {
+	b.add(Step{Purpose: "prefer the key's index", SQL: b.dialect.PreferLookups(true)})
+	return func() { b.add(Step{Purpose: "plan as usual again", SQL: b.dialect.PreferLookups(false)}) }
+}
+
 // when puts a condition on the steps that plan adds.
 func (b *build) when(condition Condition, plan func()) {
 	first := len(b.pending)

@@ -22,6 +22,17 @@ type ledger struct {
 	relation dag.Relation
 	dialect  warehouse.Dialect
 	exists   bool
+	// protected holds the kind of each protected table when the run began, by its name here.
+	protected map[string]dag.Kind
+}
+
+// newLedger is the ledger for a table of the pipeline whose schema is home. A transaction writes to one
+// database only, so there a table in another has its ledger in that one.
+func newLedger(dialect warehouse.Dialect, home, table dag.Relation) *ledger {
+	if dialect.Traits().Transactions {
+		home.Database = table.Database
+	}
+	return &ledger{relation: home.Named(ledgerName), dialect: dialect}
 }
 
 // entry is the sort of a ledger row. These names are stored.
@@ -56,7 +67,7 @@ type Record struct {
 
 // ReadRecord reads what the ledger in the schema home has on a table.
 func ReadRecord(ctx context.Context, conn warehouse.Conn, dialect warehouse.Dialect, home, table dag.Relation) (Record, error) {
-	l := ledger{relation: home.Named(ledgerName), dialect: dialect}
+	l := newLedger(dialect, home, table)
 	found, err := warehouse.Find(ctx, conn, l.relation)
 	if err != nil {
 		return Record{}, err
@@ -66,14 +77,14 @@ func ReadRecord(ctx context.Context, conn warehouse.Conn, dialect warehouse.Dial
 }
 
 // name is a table's key. It leaves out the ledger's own database, so that a copied or renamed one keeps its ledger.
-func (l ledger) name(table dag.Relation) string {
+func (l *ledger) name(table dag.Relation) string {
 	if table.Database == l.relation.Database {
 		table.Database = ""
 	}
 	return l.dialect.Key(table.SQL())
 }
 
-func (l ledger) create() string {
+func (l *ledger) create() string {
 	text := l.dialect.TypeName(warehouse.Type{Class: warehouse.Text})
 	spec := warehouse.TableSpec{Relation: l.relation, Query: fmt.Sprintf(
 		"select cast('' as %[1]s) as relation, cast('%[2]s' as %[1]s) as entry, cast('' as %[1]s) as item, cast('%[3]s' as %[1]s) as detail",
@@ -84,7 +95,7 @@ func (l ledger) create() string {
 	return l.dialect.CreateTable(spec)
 }
 
-func (l ledger) rows(ctx context.Context, conn warehouse.Conn, where string) ([][]any, error) {
+func (l *ledger) rows(ctx context.Context, conn warehouse.Conn, where string) ([][]any, error) {
 	if !l.exists {
 		return nil, nil
 	}
@@ -95,19 +106,19 @@ func (l ledger) rows(ctx context.Context, conn warehouse.Conn, where string) ([]
 	return rows.Values, nil
 }
 
-func (l ledger) protected(ctx context.Context, conn warehouse.Conn) (map[string]dag.Kind, error) {
+func (l *ledger) readProtected(ctx context.Context, conn warehouse.Conn) error {
 	rows, err := l.rows(ctx, conn, fmt.Sprintf("entry in ('%s', '%s')", entryFormat, entryProtected))
-	kinds := map[string]dag.Kind{}
+	l.protected = map[string]dag.Kind{}
 	for _, row := range rows {
 		if row[1] == string(entryFormat) && row[3] != ledgerFormat {
-			return nil, fmt.Errorf("the ledger %s has format %v, from a newer release: upgrade orchestrator", l.relation, row[3])
+			return fmt.Errorf("the ledger %s has format %v, from a newer release: upgrade orchestrator", l.relation, row[3])
 		}
-		kinds[dag.Text(row[0])] = dag.Kind(dag.Text(row[3]))
+		l.protected[dag.Text(row[0])] = dag.Kind(dag.Text(row[3]))
 	}
-	return kinds, err
+	return err
 }
 
-func (l ledger) read(ctx context.Context, conn warehouse.Conn, table dag.Relation) (Record, error) {
+func (l *ledger) read(ctx context.Context, conn warehouse.Conn, table dag.Relation) (Record, error) {
 	rows, err := l.rows(ctx, conn, "relation = "+dag.Literal(l.name(table)))
 	r := Record{others: map[entry]string{}}
 	for _, row := range rows {
@@ -153,7 +164,7 @@ func (r Record) Covers(w dag.Window) bool {
 
 // remember is the step that adds an entry on the model's table.
 func (b *build) remember(sort entry, item, detail string) Step {
-	l := b.Site.ledger
+	l := b.Site.ledger(b.target)
 	return Step{Purpose: "record the " + string(sort) + " entry in the ledger", SQL: fmt.Sprintf(
 		"insert into %s (relation, entry, item, detail) values (%s, '%s', %s, %s)",
 		l.relation.SQL(), dag.Literal(l.name(b.target)), sort, dag.Literal(item), dag.Literal(detail))}
@@ -161,7 +172,7 @@ func (b *build) remember(sort entry, item, detail string) Step {
 
 // forget is the step that removes the table's entries of one sort or, if sort is empty, all of them.
 func (b *build) forget(sort entry) Step {
-	l := b.Site.ledger
+	l := b.Site.ledger(b.target)
 	sql := fmt.Sprintf("delete from %s where relation = %s", l.relation.SQL(), dag.Literal(l.name(b.target)))
 	if sort != "" {
 		sql += fmt.Sprintf(" and entry = '%s'", sort)

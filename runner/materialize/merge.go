@@ -22,6 +22,7 @@ func (b *build) merge(s shape, k key, batch dag.Relation) error {
 	})
 	changes, changed := b.newScratch("changes"), s.numbered("s")
 	b.analyze(batch, k.columns())
+	defer b.preferLookups()()
 	b.byKey(k, batch, s.source("s"), func(same matcher) {
 		b.add(Step{Purpose: "find the rows that are new or changed", SQL: b.dialect.CreateScratch(changes, fmt.Sprintf(
 			`select %[1]s, %[2]s._orchestrator_found is null as _orchestrator_new

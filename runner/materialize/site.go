@@ -1,9 +1,9 @@
 package materialize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"orchestrator/dag"
@@ -15,11 +15,11 @@ import (
 type Site struct {
 	invocation *dag.Invocation
 	dialect    warehouse.Dialect
-	ledger     ledger
-	schemas    map[dag.Relation]warehouse.Schema
-	// protected holds the kind of each protected table, by its name in the ledger.
-	protected map[string]dag.Kind
-	rebuilt   map[dag.Relation]bool
+	home       dag.Relation
+	// ledgers is keyed by their relations.
+	ledgers map[dag.Relation]*ledger
+	schemas map[dag.Relation]warehouse.Schema
+	rebuilt map[dag.Relation]bool
 }
 
 // Survey says what a run will do, for NewSite.
@@ -40,34 +40,44 @@ type Survey struct {
 func NewSite(ctx context.Context, conn warehouse.Conn, survey Survey) (*Site, error) {
 	s := &Site{
 		invocation: survey.Invocation, dialect: survey.Dialect,
-		ledger:  ledger{relation: survey.Home.Named(ledgerName), dialect: survey.Dialect},
+		home: survey.Home, ledgers: map[dag.Relation]*ledger{},
 		schemas: map[dag.Relation]warehouse.Schema{}, rebuilt: map[dag.Relation]bool{},
 	}
-	if len(survey.Writers) == 0 {
-		return s, nil
-	}
-	needsLedger := slices.ContainsFunc(survey.Writers, func(m *dag.Model) bool {
-		return m.Kind.KeepsState() && (m.Kind != dag.Incremental || m.Protected() || m.Windowed() || survey.Backfill)
-	})
-	if err := s.read(ctx, conn, survey.Home, needsLedger && !survey.DryRun); err != nil {
-		return nil, err
-	}
+	needed := map[dag.Relation]bool{}
 	for _, m := range survey.Writers {
 		s.rebuilt[m.Target] = !m.Kind.KeepsState()
 		if err := s.read(ctx, conn, m.Target.Named(""), !survey.DryRun); err != nil {
 			return nil, err
 		}
+		l := s.ledger(m.Target)
+		s.ledgers[l.relation] = l
+		needed[l.relation] = needed[l.relation] || m.Kind.KeepsState() && (m.Kind != dag.Incremental || m.Protected() || m.Windowed() || survey.Backfill)
 	}
-	s.ledger.exists = s.table(s.ledger.relation) != nil
-	if needsLedger && !s.ledger.exists && !survey.DryRun {
-		if err := createOnce(ctx, conn, s.ledger.relation, s.ledger.create()); err != nil {
+	for relation, l := range s.ledgers {
+		if err := s.openLedger(ctx, conn, l, needed[relation] && !survey.DryRun); err != nil {
 			return nil, err
 		}
-		s.ledger.exists = true
 	}
-	var err error
-	s.protected, err = s.ledger.protected(ctx, conn)
-	return s, err
+	return s, nil
+}
+
+func (s *Site) openLedger(ctx context.Context, conn warehouse.Conn, l *ledger, create bool) error {
+	if err := s.read(ctx, conn, l.relation.Named(""), create); err != nil {
+		return err
+	}
+	if l.exists = s.table(l.relation) != nil; create && !l.exists {
+		if err := createOnce(ctx, conn, l.relation, l.create()); err != nil {
+			return err
+		}
+		l.exists = true
+	}
+	return l.readProtected(ctx, conn)
+}
+
+// ledger is the one that has the table's entries.
+func (s *Site) ledger(table dag.Relation) *ledger {
+	l := newLedger(s.dialect, s.home, table)
+	return cmp.Or(s.ledgers[l.relation], l)
 }
 
 func (s *Site) read(ctx context.Context, conn warehouse.Conn, name dag.Relation, create bool) (err error) {

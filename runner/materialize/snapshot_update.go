@@ -41,6 +41,7 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 		return err
 	}
 	h.analyze(batch, h.key.columns())
+	defer h.preferLookups()()
 	changes := h.newScratch("changes")
 	h.byKey(h.key, batch, s.source("s"), func(same matcher) {
 		sql := h.arrivals(s, meta, batch, same, changed)
@@ -49,24 +50,25 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 		}
 		h.add(Step{Purpose: "find what is new, changed or gone", SQL: h.dialect.CreateScratch(changes, sql)})
 	})
-	h.analyze(changes, []string{"closes", "opens"})
+	h.analyze(changes, append(each(h.key.columns(), s.number), "closes", "opens"))
 	h.add(Step{Purpose: "count them", counts: []counter{inserted, updated}, SQL: "select count(opens), count(closes) from " + changes.SQL()})
 
 	row := s.numbered("s")
-	sameRow := and(each(h.key, func(e expression) string { return e.on(s.target(dest)) + " is not distinct from " + e.on(row) })...)
 	c := change{
 		source: changes, insertIf: "s.opens is not null",
 		columns: append(s.names(), meta.id, meta.updatedAt, meta.from, meta.to),
 		values:  append(each(columnNames(s.batch()), row), "s.opens", "s.updated_at", "s.boundary", h.openEnd()),
-		edits: []edit{{
-			purpose: "close the old versions", from: "s.closes is not null", match: and(dest+"."+meta.id+" = s.closes", sameRow),
-			where: h.isOpen(dest, meta), assignments: []string{meta.to + " = s.boundary"},
-		}},
 	}
 	if meta.isDeleted != "" {
 		c.columns, c.values = append(c.columns, meta.isDeleted), append(c.values, "s.is_deleted")
 	}
-	h.apply(c)
+	h.byKey(h.key, changes, row, func(same matcher) {
+		c.edits = []edit{{
+			purpose: "close the old versions", from: "s.closes is not null", match: and(dest+"."+meta.id+" = s.closes", same(s.target(dest), row)),
+			identity: "s.closes, " + h.key.on(row), where: h.isOpen(dest, meta), assignments: []string{meta.to + " = s.boundary"},
+		}}
+		h.apply(c)
+	})
 	return nil
 }
 

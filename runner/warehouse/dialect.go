@@ -25,6 +25,9 @@ type Dialect interface {
 	// Analyze gathers statistics on the columns, or on all if none is named. It is empty where the
 	// planner needs none.
 	Analyze(table dag.Relation, columns ...string) string
+	// PreferLookups has the rest of the transaction lean towards index look-ups over scans, or no longer.
+	// It is empty where there is no such choice.
+	PreferLookups(on bool) string
 	// Rename gives a relation another name in its schema.
 	Rename(relation dag.Relation, kind dag.Kind, name string) string
 	// AlterType widens a column from its old type. It is empty if only a new table can have the new one.
@@ -145,6 +148,9 @@ func (Standard) CreateScratch(scratch dag.Relation, query string) string {
 
 // Analyze implements Dialect.
 func (Standard) Analyze(dag.Relation, ...string) string { return "" }
+
+// PreferLookups implements Dialect.
+func (Standard) PreferLookups(bool) string { return "" }
 
 // Rename implements Dialect.
 func (Standard) Rename(relation dag.Relation, kind dag.Kind, name string) string {

@@ -71,6 +71,15 @@ func (dialect) Analyze(table dag.Relation, columns ...string) string {
 	return "analyze " + table.SQL() + " (" + strings.Join(quoted, ", ") + ")"
 }
 
+// PreferLookups prices a random read as on a solid-state disk. At the default price, a batch that is a few
+// hundredths of its table scans all of it, once to compare and once more to update.
+func (dialect) PreferLookups(on bool) string {
+	if on {
+		return "set local random_page_cost = 1.1"
+	}
+	return "set local random_page_cost to default"
+}
+
 // SameKey compares arrays, whose NULL elements are equal, because IS NOT DISTINCT FROM cannot be hashed.
 func (dialect) SameKey(a, b string, _ warehouse.Type) string {
 	return fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b)
