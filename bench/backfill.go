@@ -13,7 +13,7 @@ func backfillWorkloads(o options) []workload {
 	// dbt needs the key on PostgreSQL, where it merges each window.
 	project := dbtProject(map[string]string{"models/events.sql": `{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='id',
           event_time='happened_at', batch_size='day', begin='` + from + `') }}
-select id, happened_at, amount * 2 as amount from {{ source('raw', 'events') }} as e
+select id, happened_at, amount * 2 as amount from {{ source('raw', 'events') }}
 `}, "[{name: events, config: {event_time: happened_at}}]")
 	const batched = ours + " --batch"
 	return []workload{{
