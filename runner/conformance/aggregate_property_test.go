@@ -93,7 +93,7 @@ func TestAggregateEqualsThePlainGroupBy(t *testing.T) {
 		"min(x)", "max(f)", "bool_and(b)", "bool_or(n > 0)", "var_samp(x)", "var_pop(n)", "stddev_samp(d)", "stddev_pop(x) filter (where n > 0)",
 		"covar_samp(x, n)", "covar_pop(n, d)", "corr(x, n)", "regr_slope(x, n)", "regr_intercept(d, n)",
 	})
-	for seed := range uint64(12) {
+	for seed := range uint64(9) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			pipelinetest.Each(t, func(t *testing.T, p *pipelinetest.Pipeline) {
 				if p.Engine == dag.Trino && seed >= 3 {

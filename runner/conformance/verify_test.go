@@ -182,3 +182,16 @@ update $s.m set dbt_valid_to = dbt_valid_from - interval '1' hour where id = 3 a
 		verify(p).Fails("open twice: 2 versions", "overlaps: 1 version", "ends before it starts: 1 version")
 	})
 }
+
+func TestVerifyWindowsWhoseKeysMove(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipelinetest.Pipeline) {
+		rows := []string{"1|2026-03-06 10:00:00|1", "1|2026-03-07 10:00:00|2", "2|2026-03-06 10:00:00|1"}
+		p.Source("src", "id integer, ts timestamp, v integer", rows...)
+		p.Model("m", "materialized='incremental', incremental_strategy='microbatch', unique_key='id', event_time='ts', batch_size='day', begin='2026-03-06'", allPayments)
+		p.Build()
+		p.Source("src", "id integer, ts timestamp, v integer", append(rows, "2|2026-03-10 01:00:00|2")...)
+		verify(p).Succeeds().Says("m", "2 rows")
+		p.Exec("insert into $s.m values (1, timestamp '2026-03-06 10:00:00', 1); update $s.src set v = 3 where id = 1")
+		verify(p).Fails("0 missing, 1 extra, 1 different")
+	})
+}

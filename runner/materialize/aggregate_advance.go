@@ -1,7 +1,6 @@
 package materialize
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -18,12 +17,13 @@ type advance struct {
 	fresh, idle, compact bool
 	// reason is why the state is fresh.
 	reason string
-	// sealing selects the partials of the rows that the new cut seals, and notes the state's other new rows.
+	// sealing selects the partials of the rows that the new cut seals, and notes what a protected model remembers.
 	sealing string
 	notes   []string
 	// open selects the partials of the rows that stay open and meet a condition on their group, r.
 	open func(condition string) string
-	// affected selects the groups that may have changed, from the old state. It is not set for a fresh one.
+	// affected selects the groups that may have changed or, for a fresh state, that have open rows. With
+	// each comes its latest watermark.
 	affected string
 }
 
@@ -110,7 +110,7 @@ func (a *aggregation) startOver(ctx context.Context, reason string) (advance, er
 	a.next.Sealed, a.next.Open = readTally(row), readTally(row[2:])
 	partials := fmt.Sprintf("select %s from %s where ", commas(a.keys, a.formula.Names()), parts)
 	return advance{
-		fresh: true, reason: reason, sealing: partials + "not is_open", notes: []string{a.touchedRows(parts, "is_open")},
+		fresh: true, reason: reason, sealing: partials + "not is_open", affected: a.latest(parts, "is_open"),
 		open: func(string) string { return partials + "is_open" },
 	}, nil
 }
@@ -137,17 +137,15 @@ func (a *aggregation) carryOn(ctx context.Context, staged dag.Relation) (advance
 		open: func(condition string) string { return a.partials(rows, and(open, condition)) },
 	}
 	// If the rows up to the old top are as they were, only those beyond it can have changed anything.
-	changed, changedRows := "not ("+known+")", sealing.Rows+a.next.Open.Rows
+	changedRows := sealing.Rows + a.next.Open.Rows
 	if readTally(row[4:]) == wasOpen {
 		changedRows -= wasOpen.Rows
-		step.affected = fmt.Sprintf("select distinct %s from %s where %s", commas(a.keys), rows, changed)
+		step.affected = a.latest(rows, "not ("+known+")")
 	} else {
-		changed = "true"
-		step.affected = fmt.Sprintf("select %[1]s from %[2]s\nunion\nselect %[1]s from %[3]s where %[4]s",
-			commas(a.keys), rows, a.state.SQL(), and(isPart(partTouched), a.mark.open(oldCut)))
+		step.affected = a.latest(fmt.Sprintf("(select %[1]s from %[2]s\nunion all\nselect %[1]s from %[3]s where %[4]s) as r",
+			commas(a.keys, []string{"w"}), rows, a.state.SQL(), and(isPart(partTouched), a.mark.open(oldCut))), "")
 	}
-	step.notes = []string{a.touchedRows(rows, and(open, changed))}
 	a.next.Added += sealing.Rows + changedRows + 1
-	a.result.Reason = cmp.Or(a.result.Reason, "the state is up to date below its cut")
+	a.result.Reason = "the state has the sealed rows"
 	return step, nil
 }

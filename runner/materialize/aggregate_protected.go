@@ -48,6 +48,9 @@ func (a *aggregation) advanceProtected(ctx context.Context, reason string) (adva
 	a.next.Unseen = a.config.AppendOnly
 	step, err := a.carryOn(ctx, rows)
 	step.fresh, step.reason, step.compact = fresh, reason, a.next.Floor != a.old.Floor
+	if fresh {
+		step.affected = a.latest(rows.SQL(), "")
+	}
 	all := "select * from " + rows.SQL() + " where "
 	step.notes = append(step.notes, a.stateRows(partOpen, all+a.mark.open(a.next.Cut), a.rowColumns()))
 	a.next.Added += a.next.Open.Rows

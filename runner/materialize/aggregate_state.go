@@ -192,9 +192,14 @@ func (a *aggregation) sealedRows(partials string) string {
 	return a.stateRows(partSealed, partials, a.keys, a.formula.Names())
 }
 
-// touchedRows records the groups of the rows that meet a condition. A NULL watermark stays open for ever.
-func (a *aggregation) touchedRows(from, condition string) string {
-	return a.stateRows(partTouched, a.grouped([]string{latestOpen}, from, condition), a.keys, []string{"w"})
+// touchedRows records those of the groups that latest selects which have open rows.
+func (a *aggregation) touchedRows(groups string) string {
+	return a.stateRows(partTouched, groups, a.keys, []string{"w"}) + " where " + a.mark.open(a.next.Cut)
+}
+
+// latest selects each group with its latest watermark. NULL counts as that, since it stays open for ever.
+func (a *aggregation) latest(from, condition string) string {
+	return a.grouped([]string{latestOpen}, from, condition)
 }
 
 const latestOpen = "case when count(w) = count(*) then max(w) end as w"
@@ -213,14 +218,14 @@ func (a *aggregation) writeState(step advance) {
 		return
 	}
 	a.next.Run, a.next.Table = a.old.Run+1, tally{}
-	rows := step.notes
+	rows := append([]string{a.touchedRows(step.affected)}, step.notes...)
 	rewrite := step.fresh || step.compact || a.next.Added > a.next.Base
 	switch {
 	case step.fresh || !rewrite:
 		rows = append(rows, a.sealedRows(step.sealing))
 	default:
 		rows = append(rows, a.sealedRows(a.formula.Merge(a.keys, unionAll(a.storedPartials(""), step.sealing))),
-			a.touchedRows(a.state.SQL(), and(isPart(partTouched), a.mark.open(a.next.Cut))))
+			a.touchedRows(a.latest(a.state.SQL(), and(isPart(partTouched), a.mark.open(a.next.Cut)))))
 		if a.protected && !a.old.Unseen && !a.next.Unseen {
 			rows = append(rows, fmt.Sprintf("select * from %s where %s and %s", a.state.SQL(), isPart(partSeen), a.mark.open(a.next.Floor)))
 		}

@@ -67,6 +67,7 @@ func (a *aggregation) tallyTable(ctx context.Context) (tally, error) {
 func (a *aggregation) rewriteGroups(ctx context.Context, step advance) error {
 	groups := a.stage("groups", "list the groups that may have changed", step.affected)
 	a.analyze(groups, a.keys)
+	step.affected = "select * from " + groups.SQL()
 	a.writeState(step)
 	var k key
 	for i, name := range a.keys {

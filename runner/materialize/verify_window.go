@@ -20,32 +20,13 @@ func (v *verification) compareWindows(ctx context.Context) error {
 		v.remarks = append(v.remarks, "no window has begun")
 		return err
 	}
-	if v.result.Query, err = v.renderWindow(ctx, windows[0], false); err != nil {
-		return err
-	}
-	columns, err := v.Conn.Describe(ctx, v.result.Query)
+	rebuilt, event, err := v.rebuildWindows(ctx, joinWindows(windows, v.Windows.Batch))
 	if err != nil {
 		return err
-	}
-	event, err := v.eventColumn(columns)
-	if err != nil {
-		return err
-	}
-	windows, names := joinWindows(windows, v.Windows.Batch), list(columnNames(columns), dag.Quote)
-	rebuilt := dag.Relation{}
-	for i, w := range windows {
-		query, err := v.renderWindow(ctx, w, i > 0)
-		if err != nil {
-			return err
-		} else if i == 0 {
-			rebuilt = v.stage("rebuilt", "rebuild the window "+w.String(), v.clip(query, w, event))
-		} else {
-			v.add(Step{Purpose: "rebuild the window " + w.String(), SQL: fmt.Sprintf("insert into %s (%s)\n%s", rebuilt.SQL(), names, selectFrom(names, v.clip(query, w, event)))})
-		}
 	}
 	var s shape
 	if err := v.quietly(func() (err error) {
-		if s, err = v.reconcile(columns, v.Model.Config.SchemaChange); err != nil {
+		if s, err = v.reconcile(rebuilt.columns, v.Model.Config.SchemaChange); err != nil {
 			return err
 		}
 		return v.needInTable([]string{event.Name})
@@ -57,14 +38,59 @@ func (v *verification) compareWindows(ctx context.Context) error {
 		return "coalesce(" + strings.Join(append(spans, "false"), " or ") + ", false)"
 	}
 	kept := list(s.columns, func(c landing) string {
+		value := qualified("t")(c.to.Name)
 		if _, found := findColumn(v.table.Columns, c.to.Name); !found {
-			return fmt.Sprintf("cast(null as %s) as %s", c.to.Type, dag.Quote(c.from.Name))
+			value = "null"
 		}
-		return fmt.Sprintf("cast(%s as %s) as %s", qualified("t")(c.to.Name), c.to.Type, dag.Quote(c.from.Name))
+		return fmt.Sprintf("cast(%s as %s) as %s", value, c.to.Type, dag.Quote(c.from.Name))
 	})
-	table := unionAll(fmt.Sprintf("select %s from %s as t where not %s", kept, v.target.SQL(), isDue(s.target("t")(event.Name))),
-		fmt.Sprintf("select %s from %s as s where %s", commas(s.values("s")), rebuilt.SQL(), isDue(qualified("s")(event.Name))))
-	return v.compare(ctx, comparison{table: rowSet{table, s.batch()}, rebuilt: rowSet{"select * from " + rebuilt.SQL(), columns}})
+	c := comparison{rebuilt: rebuilt, table: rowSet{columns: s.batch(), query: unionAll(
+		fmt.Sprintf("select %s from %s as t where not %s", kept, v.target.SQL(), isDue(s.target("t")(event.Name))),
+		selectFrom(commas(s.values("q")), rebuilt.query)+" where "+isDue(qualified("q")(event.Name)))}}
+	if v.keysMove() {
+		k, err := v.key(c.table.columns)
+		if err != nil {
+			return err
+		}
+		when := qualified("q")(event.Name)
+		c.key, c.rebuilt = k.columns(), lastOfEachKey(c.rebuilt, k, when, "true")
+		c.table = lastOfEachKey(c.table, k, when, isDue(when))
+	}
+	if err = v.compare(ctx, c); v.scope.ReadSelf && len(v.faults) > 0 {
+		v.notice("the query reads its own table, which verify gives it whole and not as it stood before each window: that alone may show as drift")
+	}
+	return err
+}
+
+// rebuildWindows stages the rows of all windows, and finds their event time.
+func (v *verification) rebuildWindows(ctx context.Context, windows []dag.Window) (rows rowSet, event dag.TypedColumn, err error) {
+	if v.result.Query, err = v.renderWindow(ctx, windows[0], false); err != nil {
+		return rows, event, err
+	}
+	if rows.columns, err = v.Conn.Describe(ctx, v.result.Query); err != nil {
+		return rows, event, err
+	}
+	if event, err = v.eventColumn(rows.columns); err != nil {
+		return rows, event, err
+	}
+	insertRest, err := v.insertWindows(ctx, windows[1:], rows.columns, event)
+	if err != nil {
+		return rows, event, err
+	}
+	table := v.stage("rebuilt", "rebuild the window "+windows[0].String(), v.clip(v.result.Query, windows[0], event))
+	insertRest(table)
+	rows.query = "select * from " + table.SQL()
+	return rows, event, nil
+}
+
+// lastOfEachKey does what building windows in order does to keys that move: if a key has rows that are
+// being built, the latest of those displaces all its others.
+func lastOfEachKey(rows rowSet, k key, when, built string) rowSet {
+	window := "partition by " + k.on(qualified("q"))
+	ranked := selectFrom(fmt.Sprintf("*, rank() over (%[1]s order by %[2]s desc, %[3]s desc) = 1 or not bool_or(%[2]s) over (%[1]s) as _orchestrator_stays",
+		window, "("+built+" and "+when+" is not null)", when), rows.query)
+	rows.query = selectFrom(list(columnNames(rows.columns), dag.Quote), ranked) + " where _orchestrator_stays"
+	return rows
 }
 
 // dueNext lists the windows that the next run would build.
