@@ -14,7 +14,8 @@ func (r *render) graph() jinja.Value {
 	if r.scope == nil {
 		return jinja.NewDict()
 	}
-	graph := dict("groups", jinja.DeepCopy(r.m.groups))
+	graph := r.m.notesOf(r.scope.Invocation).copy()
+	graph.SetStr("groups", jinja.DeepCopy(r.m.groups))
 	for name := range strings.FieldsSeq("nodes sources exposures metrics semantic_models saved_queries unit_tests functions") {
 		graph.SetStr(name, &graphSection{r: r, name: name})
 	}

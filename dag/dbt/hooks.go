@@ -42,7 +42,9 @@ func (m *manifest) nodeHooks(ctx context.Context, n *node, s setting) (hooks []d
 
 func (m *manifest) script(n *node, sql string, pos dag.Pos) dag.Script {
 	return func(ctx context.Context, scope *dag.Scope) ([]string, error) {
-		statement, err := m.newRender(n, scope).source(ctx, sql, pos)
+		r := m.newRender(n, scope)
+		defer r.saveNotes()
+		statement, err := r.source(ctx, sql, pos)
 		statement, _ = hookParts(jinja.Str(statement))
 		return []string{statement}, err
 	}

@@ -36,6 +36,8 @@ type manifest struct {
 	nodes map[string]*node
 	// nearKeys remembers, for each unknown setting, the known one that it may be a typo of.
 	nearKeys sync.Map
+	// notes holds the *notes of each command under way, by its ID.
+	notes sync.Map
 }
 
 // Load implements dag.Project.

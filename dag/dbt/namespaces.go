@@ -1,6 +1,8 @@
 package dbt
 
 import (
+	"strings"
+
 	"orchestrator/dag/dbt/macros"
 	"orchestrator/dag/jinja"
 )
@@ -55,4 +57,33 @@ func (c contextObject) Attr(s *jinja.State, name string) (jinja.Value, error) {
 		}
 		return c.r.Resolve(s, text(a[0]))
 	}), nil
+}
+
+// resolver is ref or source. Packages reach the project's settings through its config.
+type resolver struct {
+	jinja.Func
+	m *manifest
+}
+
+func (f resolver) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	if name != "config" {
+		return nil, nil
+	}
+	return f.m.runtimeConfig(), nil
+}
+
+// runtimeConfig is the part of dbt's own settings object that packages read.
+func (m *manifest) runtimeConfig() jinja.Value {
+	dependencies := jinja.NewDict()
+	for _, p := range m.packages {
+		dependencies.SetStr(p.name, dict("project_name", p.name, "version", optional(text(p.file.get("version").raw()))))
+	}
+	vars, ok := m.file.get("vars").raw().(*jinja.Dict)
+	if !ok {
+		vars = jinja.NewDict()
+	}
+	config := dependencies.GetStr(m.name).(*jinja.Dict).Copy()
+	config.Update(dict("dependencies", dependencies, "project_root", m.folder.Dir, "profile_name", m.profileName, "target_name", m.targetName,
+		"threads", int64(m.settings.Threads), "cli_vars", m.folder.Vars, "vars", record{vars}, "args", m.newFlags(strings.ToLower)))
+	return config
 }

@@ -57,7 +57,9 @@ func (m *manifest) query(n *node) dag.Template {
 		if n.Unsupported != nil {
 			return "", n.Unsupported
 		}
-		sql, err := m.body(n)(ctx, m.newRender(n, scope))
+		r := m.newRender(n, scope)
+		defer r.saveNotes()
+		sql, err := m.body(n)(ctx, r)
 		return sql, locate(n.Pos, err)
 	}
 }

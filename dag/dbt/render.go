@@ -108,7 +108,7 @@ func (r *render) macro(pkg, name string) jinja.Value {
 func (r *render) builtin(name string) jinja.Value {
 	switch name {
 	case "ref", "source":
-		return r.refFunction(name, false)
+		return resolver{r.refFunction(name, false), r.m}
 	case "config":
 		return configObject{r}
 	case "var":
@@ -218,6 +218,8 @@ func (r *render) adapterAttr(_ *jinja.State, name string) (jinja.Value, error) {
 	switch name {
 	case "dispatch":
 		return jinja.NewFunc(name, []string{"macro_name", "macro_namespace?"}, r.dispatch), nil
+	case "config":
+		return r.m.runtimeConfig(), nil
 	case "quote", "type":
 	default:
 		r.changes()

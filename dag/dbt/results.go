@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"orchestrator/dag"
 	"orchestrator/dag/dbt/adapter"
@@ -33,7 +34,8 @@ func timing(outcome dag.Outcome) *jinja.List {
 		return jinja.NewList()
 	}
 	start, end := python.Naive(outcome.Started.UTC()), python.Naive(outcome.Started.Add(outcome.Elapsed).UTC())
-	return jinja.NewList(dict("name", "compile", "started_at", start, "completed_at", start), dict("name", "execute", "started_at", start, "completed_at", end))
+	return jinja.NewList(record{dict("name", "compile", "started_at", start, "completed_at", start)},
+		record{dict("name", "execute", "started_at", start, "completed_at", end)})
 }
 
 // schemas lists those that the run built in, alone or each with its database.
@@ -65,9 +67,36 @@ func (r record) String() string      { return jinja.Repr(r.AsDict()) }
 
 func (r record) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	if name == "to_dict" {
-		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return r.AsDict(), nil }), nil
+		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) {
+			if err := jinja.CheckTree(r); err != nil {
+				return nil, err
+			}
+			return serialized(r), nil
+		}), nil
 	}
 	return r.AsDict().GetStr(name), nil
+}
+
+// serialized is a value as to_dict gives it: only dicts, lists and scalars, with times as ISO text.
+func serialized(value jinja.Value) jinja.Value {
+	switch value := value.(type) {
+	case jinja.Mapping:
+		entries := jinja.NewDict()
+		for key, item := range value.AsDict().All() {
+			entries.SetStr(text(key), serialized(item))
+		}
+		return entries
+	case *jinja.List:
+		list := jinja.NewList()
+		for _, item := range value.Items {
+			list.Items = append(list.Items, serialized(item))
+		}
+		return list
+	}
+	if value.TypeName() == "datetime" {
+		return jinja.Str(strings.Replace(text(value), " ", "T", 1) + "Z")
+	}
+	return fromPlain(toPlain(value))
 }
 
 // resultNode is a result's node. Unlike in graph, a setting that it lacks is None and not undefined.

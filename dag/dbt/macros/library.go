@@ -34,15 +34,35 @@ func (m *Macro) String() string { return "<Macro '" + m.Name + "'>" }
 
 // Call implements jinja.Callable.
 func (m *Macro) Call(s *jinja.State, args jinja.Args) (jinja.Value, error) {
+	if err := m.parse(); err != nil {
+		return nil, err
+	}
+	return s.Call(m.parsed, args)
+}
+
+// Attr implements jinja.AttrGetter. Packages ask get_macro().arguments what a macro takes.
+func (m *Macro) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+	switch name {
+	case "get_macro":
+		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return m, nil }), nil
+	case "name":
+		return jinja.Str(m.Name), nil
+	case "arguments":
+		if err := m.parse(); err != nil {
+			return nil, err
+		}
+		return jinja.StrList(m.parsed.Params()), nil
+	}
+	return nil, nil
+}
+
+func (m *Macro) parse() error {
 	m.once.Do(func() {
 		if m.parsed, m.err = m.Block.Macro(); m.err == nil {
 			m.parsed = m.parsed.Bind(jinja.ResolverFunc(m.resolve))
 		}
 	})
-	if m.err != nil {
-		return nil, m.err
-	}
-	return s.Call(m.parsed, args)
+	return m.err
 }
 
 // resolve gives a name the meaning that it has for the node being rendered, or else in the macro's own package.
