@@ -30,7 +30,6 @@ type graphSection struct {
 }
 
 func (*graphSection) TypeName() string { return "dict" }
-func (g *graphSection) String() string { return jinja.Repr(g.AsDict()) }
 
 func (g *graphSection) AsDict() *jinja.Dict {
 	if g.entries != nil {
@@ -64,7 +63,6 @@ func (r *render) nodeValue(model *dag.Model) *nodeValue { return &nodeValue{r: r
 
 func (*nodeValue) TypeName() string { return "dict" }
 func (*nodeValue) Truth() bool      { return true }
-func (v *nodeValue) String() string { return jinja.Repr(v.AsDict()) }
 
 // Attr answers the commonest questions without making the dict, since templates ask them of every node.
 func (v *nodeValue) Attr(_ *jinja.State, name string) (jinja.Value, error) {

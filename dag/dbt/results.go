@@ -63,7 +63,6 @@ type record struct{ entries jinja.Mapping }
 
 func (record) TypeName() string      { return "dict" }
 func (r record) AsDict() *jinja.Dict { return r.entries.AsDict() }
-func (r record) String() string      { return jinja.Repr(r.AsDict()) }
 
 func (r record) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	if name == "to_dict" {

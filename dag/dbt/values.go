@@ -139,7 +139,6 @@ type frozen struct{ entries *jinja.Dict }
 
 func (frozen) TypeName() string      { return "dict" }
 func (f frozen) AsDict() *jinja.Dict { return jinja.DeepCopy(f.entries).(*jinja.Dict) }
-func (f frozen) String() string      { return jinja.Repr(f.entries) }
 
 func (f frozen) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	if value := f.entries.GetStr(name); value != nil {

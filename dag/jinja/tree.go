@@ -15,8 +15,8 @@ func (s *State) walk(v Value, depth int) {
 	switch v := v.(type) {
 	case Str:
 		s.allocate(len(v))
-	case *Dict:
-		for key, value := range v.All() {
+	case Mapping:
+		for key, value := range v.AsDict().All() {
 			s.walk(key, depth+1)
 			s.walk(value, depth+1)
 		}

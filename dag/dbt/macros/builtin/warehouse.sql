@@ -118,7 +118,7 @@ select * from (
 {# Statements for packages that write tables of their own. Models are not built with them. #}
 {% macro _key_match(unique_key, predicates) -%}
   {%- set conditions = [] + (predicates or []) -%}
-  {%- for key in [unique_key] if unique_key is string else unique_key or [] -%}
+  {%- for key in ([unique_key] if unique_key is string else unique_key or []) -%}
     {%- do conditions.append('DBT_INTERNAL_SOURCE.' ~ key ~ ' = DBT_INTERNAL_DEST.' ~ key) -%}
   {%- endfor -%}
   ({{ conditions | join(') and (') if unique_key else 'false' }})
