@@ -210,8 +210,11 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 	and(f.Status != "", "status = ?", f.Status)
 	and(f.Trigger != "", "trigger = ?", f.Trigger)
 	and(f.Schedule != "", "schedule = ?", f.Schedule)
-	and(!f.Since.IsZero(), "queued_at >= ?", micros(f.Since))
-	and(!f.Until.IsZero(), "queued_at < ?", micros(f.Until))
+	// A range of times is first narrowed to one of IDs, as SQLite would otherwise read and sort all of it.
+	and(!f.Since.IsZero(), "id >= (select min(+id) from runs where queued_at >= ?)", micros(f.Since))
+	and(!f.Until.IsZero(), "id <= (select max(+id) from runs where queued_at < ?)", micros(f.Until))
+	and(!f.Since.IsZero(), "+queued_at >= ?", micros(f.Since))
+	and(!f.Until.IsZero(), "+queued_at < ?", micros(f.Until))
 	and(f.Before > 0, "id < ?", f.Before)
 	return collect(ctx, s, s.scanRun, query+" order by id desc limit ?", append(args, cmp.Or(f.Limit, -1))...)
 }
