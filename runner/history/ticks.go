@@ -209,3 +209,14 @@ func (s *Store) Rest() {
 	s.db.SetMaxIdleConns(0)
 	s.db.SetMaxIdleConns(1)
 }
+
+// Abandon marks as interrupted a run of this process whose end could not be written at the time.
+func (s *Store) Abandon(ctx context.Context, id int64) error {
+	const nobody = "abandoned"
+	return s.explain(s.write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, "update runs set owner = ? where id = ? and status = 'running'", nobody, id); err != nil {
+			return err
+		}
+		return interrupt(ctx, tx, nobody)
+	}))
+}

@@ -109,9 +109,10 @@ func (p *pipeline) serve(store *history.Store, run history.Run) {
 		err = p.logEnd(store, run.ID, p.execute(s.runs, store, run))
 	}
 	if err != nil {
-		// Reopening the history is what marks a run interrupted whose end could not be written.
 		p.mu.Lock()
-		p.setFault(err)
+		if p.setFault(err); claimed {
+			p.stranded = append(p.stranded, run.ID)
+		}
 		p.mu.Unlock()
 	}
 	_ = p.settle(nil) // A fault is shown, logged and alerted on.

@@ -120,17 +120,20 @@ func TestAHistoryAtFaultBreaksOnePipeline(t *testing.T) {
 
 func TestARunWhoseEndCannotBeWrittenDoesNotBlockItsSchedule(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:00:00Z")
-	s.pipeline("shop", hourly, quickModel)
+	s.pipeline("shop", "schedules: [{cron: '@hourly', catch_up: none, select: orders}]", quickModel)
+	s.write("shop/slow.sql", endlessModel)
 	s.start()
+	s.submit("shop", runner.Request{Command: runner.Build, Select: []string{"slow"}})
+	s.calm(1)
 	file := filepath.Join(s.root, "shop/.orchestrator", history.FileName)
 	s.exec(file, "create trigger no_room before update on runs when new.status = 'success' begin select raise(fail, 'disk is full'); end")
-	s.step(1, time.Hour)
-	if err := s.view("shop").Err; err == nil || !strings.Contains(err.Error(), "disk is full") {
-		t.Fatalf("got %v", err)
-	}
+	s.pass(time.Hour)
+	s.until("it is broken", func() bool { return s.view("shop").Err != nil })
+	s.calm(1)
 	s.exec(file, "drop trigger no_room")
-	s.step(1, time.Hour)
-	s.wantRuns("15", "10 interrupted, 11 success")
+	s.pass(time.Hour)
+	s.calm(1)
+	s.wantRuns("15", "09 running, 10 interrupted, 11 success")
 }
 
 func (s *site) exec(file, statement string) {

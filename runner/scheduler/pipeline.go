@@ -47,9 +47,11 @@ type pipeline struct {
 	agenda     history.Agenda
 	store      *history.Store
 	opened     os.FileInfo
-	// fault is why the history cannot be used, until it has been reopened.
+	// fault is why the history cannot be used, until a round has worked again.
 	fault             error
 	reopenAt, pruneAt time.Time
+	// stranded holds the runs that have ended, but that the history still has as running.
+	stranded []int64
 	// reviewedLoad is the revision of the source that a round has last seen.
 	reviewedLoad int
 	closed       bool
@@ -168,14 +170,17 @@ func (p *pipeline) open(ctx context.Context) error {
 	if unchanged := same || info == nil && p.opened == nil; unchanged && p.fault != nil && p.s.Now().Before(p.reopenAt) {
 		return p.fault
 	}
-	if inUse := p.s.withdraw(p); inUse {
+	if inUse := p.s.withdraw(p); inUse && same {
+		p.reopenAt = p.s.Now().Add(reopenEvery)
+		return p.store.CheckWritable(ctx)
+	} else if inUse {
 		p.setFault(cmp.Or(p.fault, fmt.Errorf("history %s: it was removed or replaced during a run, and is opened again after it", file)))
 		return p.fault
 	}
 	if p.store != nil {
 		_ = p.store.Close() // Its fault is known.
 	}
-	p.store, p.agenda = nil, history.Agenda{}
+	p.store, p.agenda.Open, p.stranded = nil, nil, nil
 	_, err := load.MakeStateDir(p.dir)
 	if err == nil {
 		p.store, err = history.Open(ctx, p.stateDir, p.name)
@@ -204,16 +209,22 @@ func (p *pipeline) setFault(err error) {
 }
 
 func (p *pipeline) decide(ctx context.Context, change func(*round)) error {
+	for ; len(p.stranded) > 0; p.stranded = p.stranded[1:] {
+		if err := p.store.Abandon(ctx, p.stranded[0]); err != nil {
+			return err
+		}
+	}
 	if p.s.othersRun(p, p.agenda.Open) {
 		if err := p.store.Recover(ctx); err != nil {
 			return err
 		}
 	}
 	for {
-		loaded := p.source.status()
-		r := &round{schedules: p.schedules, warehouse: loaded.warehouse, options: p.s.options.Load}
+		var loaded loadStatus
+		r := &round{schedules: p.schedules, options: p.s.options.Load}
 		agenda, err := p.store.Amend(ctx, func(agenda *history.Agenda) error {
-			r.Agenda, r.now = agenda, p.s.Now()
+			loaded = p.source.status() // Only now is it as new as the runs that a broken load has failed.
+			r.Agenda, r.now, r.warehouse = agenda, p.s.Now(), loaded.warehouse
 			if loaded.revision != p.reviewedLoad {
 				r.reviewLoad(loaded.err)
 			}
