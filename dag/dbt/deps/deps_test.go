@@ -150,7 +150,7 @@ func TestMistakesChangeNothing(t *testing.T) {
 		"[{package: a/nothing, version: 1.0.0}]":                                      "404 Not Found",
 		"[{package: utils, version: 1.0.0}]":                                          "such as owner/name",
 		"[{package: a/utils, version: latest}]":                                       "cannot read the version latest",
-		"[{package: a/utils, verison: 1.0.0}]":                                        `did you mean "version"`,
+		"[{package: a/utils, versio: 1.0.0}]":                                         `did you mean "version"`,
 		"[{local: nowhere}]":                                                          "it has no dbt_project.yml",
 		"[{tarball: 'HUB/tar/x/1?prefix=../', name: x}]":                              "lies outside it",
 		"[{tarball: 'HUB/api/v1/a/utils.json', name: x}]":                             "not a .tar.gz",
