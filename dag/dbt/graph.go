@@ -65,7 +65,10 @@ func (*nodeValue) TypeName() string { return "dict" }
 func (*nodeValue) Truth() bool      { return true }
 
 // Attr answers the commonest questions without making the dict, since templates ask them of every node.
-func (v *nodeValue) Attr(_ *jinja.State, name string) (jinja.Value, error) {
+func (v *nodeValue) Attr(s *jinja.State, name string) (jinja.Value, error) {
+	if strings.HasPrefix(name, "compiled_") && v.model == &v.r.node.Model {
+		return v.r.compiledCode(s, name)
+	}
 	if v.entries == nil {
 		switch name {
 		case "name":

@@ -43,11 +43,29 @@ func (m *manifest) nodeHooks(ctx context.Context, n *node, s setting) (hooks []d
 func (m *manifest) script(n *node, sql string, pos dag.Pos) dag.Script {
 	return func(ctx context.Context, scope *dag.Scope) ([]string, error) {
 		r := m.newRender(n, scope)
+		r.inHook = true
 		defer r.saveNotes()
 		statement, err := r.source(ctx, sql, pos)
 		statement, _ = hookParts(jinja.Str(statement))
 		return []string{statement}, err
 	}
+}
+
+// compiledCode gives a node's hook the node's SQL under any of dbt's names for it, and nil for another name.
+// The query is rendered again, so only a hook that asks pays for it.
+func (r *render) compiledCode(s *jinja.State, name string) (jinja.Value, error) {
+	if !r.inHook || s == nil || r.node.Query == nil || name != "sql" && name != "compiled_code" && name != "compiled_sql" {
+		return nil, nil
+	}
+	if r.kept["sql"] == nil {
+		scope := *r.scope
+		sql, err := scope.CompileTemplate(s.Context(), r.node.Query)
+		if err != nil {
+			return nil, err
+		}
+		r.keep("sql", jinja.Str(sql))
+	}
+	return r.kept["sql"], nil
 }
 
 // runHooks lists on-run-start or on-run-end: the packages' and then the project's own.

@@ -18,9 +18,9 @@ type render struct {
 	// from is the package whose macros a bare name means first.
 	from *pkg
 	// Exactly one of scope and found is set: found while the project loads.
-	scope   *dag.Scope
-	found   *findings
-	lenient bool
+	scope           *dag.Scope
+	found           *findings
+	lenient, inHook bool
 	// unit is set when the node is rendered for a unit test.
 	unit *unitRun
 	// kept holds the objects that last for the render, and stored the results of statements.
@@ -74,7 +74,7 @@ func (r *render) changes() {
 }
 
 // Resolve implements jinja.Resolver. As in dbt, a macro hides any other meaning of its name.
-func (r *render) Resolve(_ *jinja.State, name string) (jinja.Value, error) {
+func (r *render) Resolve(s *jinja.State, name string) (jinja.Value, error) {
 	if macro := r.macro("", name); macro != nil {
 		return macro, nil
 	}
@@ -84,7 +84,7 @@ func (r *render) Resolve(_ *jinja.State, name string) (jinja.Value, error) {
 	if r.m.macros.HasPackage(name) {
 		return namespace{r, name}, nil
 	}
-	return nil, nil
+	return r.compiledCode(s, name)
 }
 
 // macro finds a macro in a package or, if that is empty, by its bare name. It returns nil if there is none.
