@@ -24,14 +24,15 @@ func TestRunFailsAndIsRetried(t *testing.T) {
 	s.get("/").has("1 pipeline needs attention", "Run #1 failed", "amonut")
 	s.get("/pipelines/shop/runs/1").has("orders failed orders.sql:4", "Blocked by orders", "Retry what failed", "orchestrator build")
 
+	s.run("shop/runs/1/retry", "", history.Failed)
 	s.write("shop/orders.sql", mended)
 	retry := s.run("shop/runs/1/retry", "", history.Success)
-	equal(t, "retry", fmt.Sprint(retry.Trigger, retry.RetryOf, " ", retry.outcomes()), "retry1 orders success, report success")
-	s.get("/api/pipelines/shop/runs/1").has(`"retried_by":[2]`)
-	s.get("/api/pipelines/shop/models/orders").has(`"history":[{"run":2,`, `"compiled_sql":"`, `"last_verify":null`)
-	s.get("/pipelines/shop/runs/1").has("Finished by #2").lacks("Retry what failed")
+	equal(t, "retry", fmt.Sprint(retry.Trigger, retry.RetryOf, " ", retry.outcomes()), "retry2 orders success, report success")
+	s.get("/api/pipelines/shop/runs/1").has(`"retried_by":[2,3]`)
+	s.get("/api/pipelines/shop/models/orders").has(`"history":[{"run":3,`, `"compiled_sql":"`, `"last_verify":null`)
+	s.get("/pipelines/shop/runs/1").has("Retried as #3").lacks("Retry what failed")
 	s.get("/").has("Nothing needs attention")
-	s.do("POST /api/pipelines/shop/runs/2/retry", "").is(http.StatusConflict, "nothing to retry")
+	s.do("POST /api/pipelines/shop/runs/1/retry", "").is(http.StatusConflict, "run 3 succeeded, so there is nothing to retry")
 	s.do("POST /api/pipelines/shop/runs/2/cancel", "").is(http.StatusConflict, "already finished")
 }
 

@@ -55,7 +55,7 @@ func (s *server) postRetry(w http.ResponseWriter, r *http.Request, p pipeline, r
 	if _, err := readJSON[struct{}](r); err != nil {
 		return err
 	}
-	request, err := retryOf(run)
+	request, err := retryOf(r.Context(), p, run)
 	if err != nil {
 		return err
 	}

@@ -96,18 +96,18 @@ func stretches(windows []dag.Window) (all []stretch) {
 	return all
 }
 
-// detail is what a list says of a run beyond its command: its range and selection.
-func (row runRow) detail() string {
-	request, err := runner.RequestOf(row.Run)
-	if err != nil {
-		return ""
+type reasonGroup struct {
+	Reason string
+	Names  []string
+}
+
+func byReason(leftOut []runner.LeftOut) (groups []reasonGroup) {
+	for _, m := range leftOut {
+		at := slices.IndexFunc(groups, func(g reasonGroup) bool { return g.Reason == m.Reason })
+		if at < 0 {
+			at, groups = len(groups), append(groups, reasonGroup{Reason: m.Reason})
+		}
+		groups[at].Names = append(groups[at].Names, m.Name)
 	}
-	text := terms(request.Select).String()
-	if !request.From.IsZero() {
-		text = row.window(dag.Window{Start: request.From, End: request.To}) + " " + text
-	}
-	if request.FullRefresh {
-		text = "full refresh " + text
-	}
-	return text
+	return groups
 }

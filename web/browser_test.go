@@ -96,7 +96,7 @@ func diagnoseAndRetry(b *browser) {
 	b.sees("h1", "Success")
 	b.check("document.querySelectorAll('#models tbody tr').length === 2")
 	b.press("Retry of #1")
-	b.sees(".actions", "Finished by #2")
+	b.sees(".actions", "Retried as #2")
 }
 
 func previewAndFinishABackfill(b *browser) {

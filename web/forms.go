@@ -41,7 +41,7 @@ func (s *server) submitRun(w http.ResponseWriter, r *http.Request, p pipeline) e
 }
 
 func (s *server) submitRetry(w http.ResponseWriter, r *http.Request, p pipeline, run history.Run) error {
-	request, err := retryOf(run)
+	request, err := retryOf(r.Context(), p, run)
 	if err != nil {
 		return err
 	}

@@ -104,8 +104,11 @@ func classOf(token sqltext.Token) string {
 }
 
 // around is the lines near the marked one, or the first few if none is marked.
-func around(lines []codeLine, marked int) []codeLine {
+func around(lines []codeLine, marked int) (part []codeLine, whole bool) {
 	const shown = 13
-	start := max(0, min(marked-1-shown/2, len(lines)-shown))
-	return lines[start:min(start+shown, len(lines))]
+	for len(lines) > 1 && len(lines[0].Spans) == 0 && lines[0].Number != marked { // A config block leaves empty lines.
+		lines = lines[1:]
+	}
+	start := max(0, min(marked-lines[0].Number-shown/2, len(lines)-shown))
+	return lines[start:min(start+shown, len(lines))], len(lines) <= shown
 }

@@ -174,8 +174,16 @@ func askWarehouse[T any](ctx context.Context, loaded *load.Pipeline, ask func(co
 	return answer, refuse(http.StatusBadGateway, "%s", loaded.Secrets.Redact(err.Error()))
 }
 
-// retryOf is the request that does what run left undone.
-func retryOf(run history.Run) (runner.Request, error) {
+// retryOf is the request that does what run left undone. It goes on from the run's last retry, if there is
+// one, so that nothing which a retry has done is done twice.
+func retryOf(ctx context.Context, p pipeline, run history.Run) (runner.Request, error) {
+	retries, err := p.Store.Retries(ctx, run.ID)
+	if err != nil {
+		return runner.Request{}, err
+	}
+	if len(retries) > 0 {
+		run = retries[len(retries)-1]
+	}
 	if run.Status == history.Success {
 		return runner.Request{}, refuse(http.StatusConflict, "run %d succeeded, so there is nothing to retry", run.ID)
 	}

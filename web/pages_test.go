@@ -136,7 +136,7 @@ func TestLargeGraphFocuses(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, wide(150), Options{})
 	s.record("wide", runner.Request{Command: runner.Build}, time.Now(), history.Failed, "m1", "success", "m120", "failed")
-	s.get("/pipelines/wide").has("of 150 models, around m120", "1–40 of 150")
+	s.get("/pipelines/wide").has("of 150 models, around m120", "1–25 of 150")
 	s.get("/pipelines/wide?focus=M77").has("around m77")
 	s.get("/pipelines/wide?focus=zzz").has("No model is called “zzz”")
 	s.get("/pipelines/wide?page=99999999999")
@@ -158,7 +158,7 @@ func TestModelShowsItsLastVerify(t *testing.T) {
 	s := newSite(t, shop("{{ config(materialized='incremental') }} select * from {{ ref('raw') }}"), Options{})
 	s.run("shop/runs", "", history.Success)
 	s.run("shop/runs", "", history.Success)
-	s.get("/pipelines/shop/models/orders").has("Last verify Never", "Rows written", "at most 5 rows")
+	s.get("/pipelines/shop/models/orders").has("Last verify Never", "Rows written", "highest 5 rows")
 	s.run("shop/runs", `{"command": "verify"}`, history.Failed) // The second run appended the same rows again.
 	s.get("/pipelines/shop/models/orders").has("orders Success", "Last verify failed")
 }

@@ -11,7 +11,7 @@ import (
 	"orchestrator/runner/history"
 )
 
-const gridRowsPerPage = 40
+const gridRowsPerPage = 25
 
 type pipelineView struct {
 	standing

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"orchestrator/dag"
@@ -93,12 +94,40 @@ func (n node) place() string {
 	return n.File
 }
 
+// refused is the SQL that failed and the line at fault, or zero. If that line is in the model's own query,
+// the statement around the query is left out, so that lines count much as in the model's file.
+func (n node) refused() (sql string, line int) {
+	before, _, found := strings.Cut(n.Cause.FailedSQL, n.Text.SQL)
+	line = n.Cause.FailedLine - strings.Count(before, "\n")
+	if found && n.Text.SQL != "" && line >= 1 && line <= 1+strings.Count(n.Text.SQL, "\n") {
+		return n.Text.SQL, line
+	}
+	return n.Cause.FailedSQL, n.Cause.FailedLine
+}
+
+// script is a plan as one text, with each step's purpose as a comment.
+func script(steps []history.Step) string {
+	var text strings.Builder
+	for _, step := range steps {
+		text.WriteString("-- " + step.Purpose)
+		if step.When != "" {
+			text.WriteString(" (" + step.When + ")")
+		}
+		if step.Destroys {
+			text.WriteString(": removes rows")
+		}
+		text.WriteString("\n" + strings.TrimSpace(step.SQL) + ";\n\n")
+	}
+	return text.String()
+}
+
 func (n node) isTest() bool { return n.Kind == dag.Test || n.Kind == dag.UnitTest }
 
 type runView struct {
 	pipeline
-	Run      history.Run
-	Request  runner.Request
+	Run     history.Run
+	Request runner.Request
+	// Retries is those of the run and of its retries, oldest first.
 	Retries  []history.Run
 	Failures []node
 	// Opened is the node that the reader asked about, if any.
@@ -174,14 +203,6 @@ func (v runView) listed() int {
 		return v.Tallies[""][v.Only]
 	}
 	return v.Tallies[""].total()
-}
-
-// mended is the retry that finished this run's work, or nil.
-func (v runView) mended() *history.Run {
-	if at := slices.IndexFunc(v.Retries, func(run history.Run) bool { return run.Status == history.Success }); at >= 0 {
-		return &v.Retries[at]
-	}
-	return nil
 }
 
 func (v runView) retryLabel() string {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"orchestrator/dag"
+	"orchestrator/runner"
 	"orchestrator/runner/history"
 	"orchestrator/runner/scheduler"
 )
@@ -154,6 +156,22 @@ func origin(run history.Run) string {
 		return "Schedule " + run.Schedule
 	}
 	return capital(run.Trigger)
+}
+
+// detail is how a run differs from a build of everything.
+func (row runRow) detail() string {
+	request, _ := runner.RequestOf(row.Run) // The run's own page reports one that cannot be read.
+	var parts []string
+	if row.Command != string(runner.Build) {
+		parts = append(parts, row.Command)
+	}
+	if request.FullRefresh {
+		parts = append(parts, "full refresh")
+	}
+	if !request.From.IsZero() {
+		parts = append(parts, row.window(dag.Window{Start: request.From, End: request.To}))
+	}
+	return shorten(strings.Join(append(parts, request.Select...), " "), 100)
 }
 
 // summary says how a run's nodes ended.

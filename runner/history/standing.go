@@ -20,9 +20,11 @@ and +status <> 'success' and exists (
 order by id desc limit 1`, list(schedules)))
 }
 
-// Retries lists the runs that retried this one, oldest first.
+// Retries lists the runs that retried this one, or one of its retries, oldest first.
 func (s *Store) Retries(ctx context.Context, id int64) ([]Run, error) {
-	return collect(ctx, s, s.scanRun, selectRuns+"where retry_of = ? and retry_of <> 0 order by id", id)
+	return collect(ctx, s, s.scanRun, `with recursive chain (link) as (
+  select ?1 union select id from chain join runs on retry_of = link and retry_of <> 0)
+`+selectRuns+"where id in chain and id <> ?1 order by id", id)
 }
 
 // Backfills lists the last limit backfills, resumed ones included, newest first.

@@ -5,7 +5,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 // morph makes node look like fresh while keeping what the reader did: focus, scrolling, typing, open details.
 function morph(node, fresh) {
-  if (node.nodeName !== fresh.nodeName || node.id !== fresh.id) return node.replaceWith(fresh);
+  if (node.nodeName !== fresh.nodeName) return node.replaceWith(fresh);
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return;
@@ -21,12 +21,14 @@ function morph(node, fresh) {
   const wanted = [...fresh.childNodes];
   const ids = new Set(wanted.map((child) => child.id));
   for (const child of [...node.children]) if (child.id && !ids.has(child.id)) child.remove();
-  const had = new Set([...node.children].map((child) => child.id));
-  wanted.forEach((child, i) => {
-    const old = node.childNodes[i];
-    if (!old || (child.id && !had.has(child.id))) node.insertBefore(child, old ?? null);
-    else morph(old, child);
-  });
+  const byId = new Map([...node.children].map((child) => [child.id, child]));
+  let next = node.firstChild;
+  for (const child of wanted) {
+    const match = child.id ? byId.get(child.id) : next?.id ? null : next;
+    if (match && match === next) next = next.nextSibling;
+    else node.insertBefore(match ?? child, next);
+    if (match) morph(match, child);
+  }
   while (node.childNodes.length > wanted.length) node.lastChild.remove();
 }
 
@@ -46,9 +48,10 @@ async function refresh() {
     const start = performance.now();
     const page = await fetchPage(location.href).catch(() => null);
     document.getElementById("offline").hidden = page !== null;
-    if (page && getSelection().isCollapsed) {
+    if (page) {
       document.title = page.title;
       morph(main, page.querySelector("main"));
+      startGraphs();
     }
     spent = Math.min(performance.now() - start, 5000);
   }
@@ -67,7 +70,10 @@ async function loadParts() {
   }
 }
 
+const startGraphs = () => all(".graph:not([data-ui])").forEach(graph);
+
 function graph(view) {
+  view.dataset.ui = "";
   const picture = view.querySelector("svg");
   const size = () => picture.viewBox.baseVal;
   const scale = () => picture.getBoundingClientRect().width / size().width;
@@ -131,6 +137,13 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
+// A double click starts one run.
+document.addEventListener("submit", (event) => {
+  const { dataset } = event.target;
+  if (Date.now() - dataset.uiSent < 2000) event.preventDefault();
+  else dataset.uiSent = Date.now();
+});
+
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");
   if (event.key !== "/" || !search || event.target.matches("input, select")) return;
@@ -139,6 +152,6 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.documentElement.classList.add("js");
-all(".graph").forEach(graph);
+startGraphs();
 loadParts();
 refresh();
