@@ -301,7 +301,7 @@ func runTable(rows []runRow) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<table class=\"runs stacks\"><thead><tr><th>Run</th><th>Status</th><th>Trigger</th><th>Queued</th><th class=\"figure\">Took</th><th>Outcome</th></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<table class=\"runs stacks\"><thead><tr><th>Run</th><th>Status</th><th>Trigger</th><th>Queued</th><th class=\"figure\">Took</th><th class=\"outcome\">Outcome</th></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

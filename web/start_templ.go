@@ -77,7 +77,7 @@ func runForm(p pipeline, order runOrder) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\" placeholder=\"Everything, or a selector such as orders+ tag:daily\" spellcheck=\"false\" autocapitalize=\"off\"></label> <label>Exclude <input name=\"exclude\" value=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\" placeholder=\"Everything, or orders+ tag:daily …\" spellcheck=\"false\" autocapitalize=\"off\"></label> <label>Exclude <input name=\"exclude\" value=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
