@@ -4,8 +4,10 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"orchestrator/dag/load"
 	"orchestrator/runner/history"
@@ -29,6 +31,13 @@ from runs cross join n where id between ?1 and ?2;
 
 insert into logs select run_id, finished_at, 'info', name, message from attempts where run_id between ?1 and ?2`
 
+// hours gives a model of run 100 a year of hourly windows.
+const hours = `
+with recursive n (i) as (select 1 union all select i + 1 from n where i < 8760)
+insert into attempts select run_id, node_id, i * 3600000000, attempt, (i + 1) * 3600000000, position, name, kind, file, status, mode, message,
+  ready_at, started_at, finished_at, rows, detail, text_id
+from n cross join attempts where run_id = 100 and node_id = 'model.wide.m7' and window_start = 0`
+
 // BenchmarkPages answers each page of a 2,000-model pipeline whose history has 100,000 runs and over 2M attempts.
 func BenchmarkPages(b *testing.B) {
 	s := newSite(b, wide(2000), Options{})
@@ -38,6 +47,8 @@ func BenchmarkPages(b *testing.B) {
 		_, err = db.ExecContext(b.Context(), strings.NewReplacer("?1", fmt.Sprint(span[0]), "?2", fmt.Sprint(span[1]), "?3", fmt.Sprint(span[2])).Replace(fill))
 		s.must(err)
 	}
+	_, err = db.ExecContext(b.Context(), hours)
+	s.must(err)
 	s.must(db.Close())
 	for _, page := range [][2]string{
 		{"home", "/"},
@@ -49,6 +60,7 @@ func BenchmarkPages(b *testing.B) {
 		{"runs_old_dates", "/runs?status=success&since=2000-01-01&until=" + s.scheduler.Now().AddDate(0, 0, -300).Format("2006-01-02")},
 		{"run_20_models", "/pipelines/wide/runs/50"},
 		{"run_2000_models", "/pipelines/wide/runs/100000"},
+		{"run_8760_windows", "/pipelines/wide/runs/100"},
 		{"pipeline", "/pipelines/wide"},
 		{"pipeline_focus", "/pipelines/wide?focus=m1000&page=30"},
 		{"model", "/pipelines/wide/models/m7"},
@@ -57,9 +69,14 @@ func BenchmarkPages(b *testing.B) {
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			size := s.get(page[1]).Body.Len()
+			var times []time.Duration
 			for b.Loop() {
+				start := time.Now()
 				s.get(page[1])
+				times = append(times, time.Since(start))
 			}
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 			b.ReportMetric(float64(size)/1000, "kB")
 		})
 	}

@@ -79,7 +79,16 @@ func (c clock) bound(t time.Time) string {
 	return t.Format("2006-01-02 15:04")
 }
 
-func (c clock) window(w dag.Window) string { return c.bound(w.Start) + " → " + c.bound(w.End) }
+// window gives both bounds a time of day if one needs it.
+func (c clock) window(w dag.Window) string {
+	bounds := []string{c.bound(w.Start), c.bound(w.End)}
+	for i, text := range bounds {
+		if len(text) == len(time.DateOnly) && len(bounds[1-i]) > len(text) {
+			bounds[i] += " 00:00"
+		}
+	}
+	return strings.Join(bounds, " → ")
+}
 
 // duration is empty for zero.
 func duration(d time.Duration) string {

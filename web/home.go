@@ -15,6 +15,9 @@ import (
 // barCount is how many runs a pipeline shows as bars.
 const barCount = 24
 
+// backfillMatters is how long a failed backfill asks for attention: over a weekend.
+const backfillMatters = 72 * time.Hour
+
 // state is a pipeline's health in a word.
 type state string
 
@@ -46,7 +49,7 @@ func standingOf(ctx context.Context, p pipeline, recent int) standing {
 	}
 	var recentErr, failingErr error
 	st.Recent, recentErr = p.Store.Runs(ctx, history.Filter{Limit: recent})
-	st.Failing, failingErr = p.Store.Failing(ctx, names)
+	st.Failing, failingErr = p.Store.Failing(ctx, names, p.now.Add(-backfillMatters))
 	// The scheduler learns of the command line's runs a little later than history does.
 	succeeded, successErr := p.Store.Runs(ctx, history.Filter{Status: history.Success, Limit: 1})
 	if len(succeeded) > 0 && succeeded[0].FinishedAt.After(st.LastSuccess) {

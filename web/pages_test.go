@@ -85,6 +85,20 @@ func TestLaterSuccessesDoNotHideAFailure(t *testing.T) {
 	step(failing, manual, history.Interrupted)
 	step(failing, manual, history.Cancelled)
 	step(healthy, nightly, history.Success, "raw", "success")
+
+	other := runner.Request{Command: runner.Build, Select: []string{"raw"}}
+	step(failing, nightly, history.Failed)
+	step(failing, other, history.Success, "raw", "success")
+	step(healthy, manual, history.Success, "raw", "success")
+	nightly.Select = other.Select
+	step(failing, nightly, history.Failed)
+	step(healthy, other, history.Success, "raw", "success")
+
+	backfill := runner.Request{Command: runner.Backfill}
+	step(failing, backfill, history.Failed, "orders", "failed")
+	step(failing, nightly, history.Success, "raw", "success")
+	s.record("shop", backfill, time.Now().Add(-backfillMatters), history.Failed, "orders", "failed")
+	step(healthy, nightly, history.Success, "raw", "success")
 }
 
 func TestPagingVisitsEachRunOnce(t *testing.T) {
@@ -151,6 +165,20 @@ func TestFailedTestShowsItsRowsAndMarksItsModel(t *testing.T) {
 	s.run("shop/runs", "", history.Failed)
 	s.get("/pipelines/shop/runs/1").has("small failed tests/small.sql", "Some of the rows id amount 4 40")
 	s.get("/pipelines/shop").has("orders, 1 test failed")
+}
+
+func TestFailedHookAndWindowLeadToPagesThatExist(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{
+		"shop/pipeline.yml":      "threads: 1",
+		"shop/dbt_project.yml":   "name: shop\non-run-end: ['select no_such_function()']",
+		"shop/models/raw.sql":    shop("")["shop/raw.sql"],
+		"shop/models/orders.sql": daily + " where if(id = 1, error('not this day'), true)",
+	}, Options{})
+	s.run("shop/backfills", `{"from": "2026-01-01", "to": "2026-01-04"}`, history.Failed)
+	s.get("/pipelines/shop/runs/1").has("1 of 3 windows failed", "The SQL is that of 2026-01-02 → 2026-01-03", "2 of 3 windows", "on-run-end-0 failed")
+	s.get("/pipelines/shop/models/orders?warehouse=1").has("2 gaps").lacks(`title="2026-01-02 missing`)
+	crawl(s, func(answer) {})
 }
 
 func TestModelShowsItsLastVerify(t *testing.T) {

@@ -121,6 +121,9 @@ func script(steps []history.Step) string {
 	return text.String()
 }
 
+// hasPage is false for a run's own hooks, which are not in the graph.
+func (n node) hasPage() bool { return n.Kind != dag.Operation || !strings.Contains(n.Name, "-on-run-") }
+
 func (n node) isTest() bool { return n.Kind == dag.Test || n.Kind == dag.UnitTest }
 
 type runView struct {

@@ -850,14 +850,14 @@ func nodeTable(v runView) templ.Component {
 				}
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, "</nav></header><div class=\"card\"><table class=\"nodes stacks\"><thead><tr><th>Model</th><th>Result</th><th class=\"figure\">Rows</th><th class=\"figure\">Attempts</th><th class=\"figure\">Took</th><th class=\"gantt\"><span>Timeline</span> <span>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, "</nav></header><div class=\"card\"><table class=\"nodes stacks\"><thead><tr><th>Model</th><th>Result</th><th class=\"figure\">Rows</th><th class=\"figure\">Attempts</th><th class=\"figure\">Took</th><th class=\"gantt\" title=\"A thin line is time spent waiting for a worker\"><span>Timeline</span> <span>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var42 string
 		templ_7745c5c3_Var42, templ_7745c5c3_Err = templ.JoinStringErrs(duration(v.ran(v.Run)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `run.templ`, Line: 161, Col: 76}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `run.templ`, Line: 161, Col: 131}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var42))
 		if templ_7745c5c3_Err != nil {
