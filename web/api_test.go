@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"orchestrator/runner"
 	"orchestrator/runner/history"
 )
 
@@ -54,6 +56,10 @@ func TestCancel(t *testing.T) {
 	s.until("orders runs", func() bool {
 		return strings.Contains(decode[runJSON](s.get("/api/pipelines/shop/runs/1")).outcomes(), "orders running")
 	})
+	for range barCount {
+		s.record("shop", runner.Request{Command: runner.Build}, time.Now(), history.Skipped)
+	}
+	s.get("/").has("#1 running")
 	s.do("POST /api/pipelines/shop/runs/1/retry", "").is(http.StatusConflict, "still running")
 	s.do("POST /api/pipelines/shop/runs/1/cancel", "").is(http.StatusAccepted)
 	s.finished("/api/pipelines/shop/runs/1", history.Cancelled)

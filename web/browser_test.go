@@ -73,6 +73,10 @@ func signInRunAndWatch(b *browser) {
 	b.sees("h1", "Running")
 	b.open("/pipelines/shop")
 	b.fill("select", "+report")
+	// A live update shows a change made elsewhere, and keeps what was typed.
+	b.must(b.scheduler.Pause(b.Context(), "shop", ""))
+	b.sees("#schedules", "Paused")
+	b.check("document.activeElement.value === '+report'")
 	b.press("Run now")
 	b.sees("main", "Waiting to start")
 	b.check("window.stayed = true")

@@ -28,10 +28,10 @@ const (
 		"select * from {{ ref('raw') }}"
 )
 
-// shop is a pipeline of raw, orders and report, in which orders is the given model.
+// shop is a pipeline of raw, orders and report, in which orders is the given model. Its schedule is too rare to tick in a test.
 func shop(orders string) map[string]string {
 	return map[string]string{
-		"shop/pipeline.yml": "threads: 1\ntimezone: Europe/Berlin\nschedules: [{name: nightly, cron: '0 2 * * *', catch_up: none}]",
+		"shop/pipeline.yml": "threads: 1\ntimezone: Europe/Berlin\nschedules: [{name: nightly, cron: '0 2 29 2 *', catch_up: none}]",
 		"shop/raw.sql": "{{ config(materialized='table', event_time='paid_at') }}\n" +
 			"select range as id, range * 10 as amount, timestamp '2026-01-01 12:00' + to_days(range::int) as paid_at from range(5)",
 		"shop/orders.sql": orders,

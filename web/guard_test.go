@@ -137,7 +137,7 @@ func TestNamesSQLAndErrorsStayText(t *testing.T) {
 	t.Parallel()
 	const name, markup = `<img src=x onerror=alert(1)>"#?%`, `</pre></title><script>alert(1)</script>`
 	s := newSite(t, map[string]string{
-		name + "/pipeline.yml":     "schema: main\nschedules: [{name: '" + markup + "', cron: '0 2 * * *', catch_up: none}]",
+		name + "/pipeline.yml":     "schema: main\nschedules: [{name: '" + markup + "', cron: '0 2 29 2 *', catch_up: none}]",
 		name + "/" + name + ".sql": table + "select error('" + markup + "') as n -- " + markup,
 		name + "/next.sql":         "select * from {{ ref('" + name + "') }}",
 		name + "/tests/rows.sql":   "select '" + markup + `' as "` + markup + `"`,

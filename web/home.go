@@ -36,6 +36,8 @@ type standing struct {
 	// Recent is newest first.
 	Recent  []history.Run
 	Failing *history.Run
+	// Active is a running run, or else a queued one. Skipped ticks may have pushed it out of Recent.
+	Active *history.Run
 }
 
 func standingOf(ctx context.Context, p pipeline, recent int) standing {
@@ -50,12 +52,19 @@ func standingOf(ctx context.Context, p pipeline, recent int) standing {
 	var recentErr, failingErr error
 	st.Recent, recentErr = p.Store.Runs(ctx, history.Filter{Limit: recent})
 	st.Failing, failingErr = p.Store.Failing(ctx, names, p.now.Add(-backfillMatters))
-	// The scheduler learns of the command line's runs a little later than history does.
-	succeeded, successErr := p.Store.Runs(ctx, history.Filter{Status: history.Success, Limit: 1})
-	if len(succeeded) > 0 && succeeded[0].FinishedAt.After(st.LastSuccess) {
-		st.LastSuccess = succeeded[0].FinishedAt
+	st.Err = cmp.Or(p.Err, recentErr, failingErr)
+	newest := func(status history.Status) *history.Run {
+		runs, err := p.Store.Runs(ctx, history.Filter{Status: status, Limit: 1})
+		if st.Err = cmp.Or(st.Err, err); len(runs) == 0 {
+			return nil
+		}
+		return &runs[0]
 	}
-	st.Err = cmp.Or(p.Err, recentErr, failingErr, successErr)
+	st.Active = cmp.Or(newest(history.Running), newest(history.Queued))
+	// The scheduler learns of the command line's runs a little later than history does.
+	if run := newest(history.Success); run != nil && run.FinishedAt.After(st.LastSuccess) {
+		st.LastSuccess = run.FinishedAt
+	}
 	return st
 }
 
@@ -85,14 +94,6 @@ func (st standing) urgency() int {
 
 const calm = 3
 
-// active is the newest run that has not finished, or nil.
-func (st standing) active() *history.Run {
-	if at := slices.IndexFunc(st.Recent, unfinished); at >= 0 {
-		return &st.Recent[at]
-	}
-	return nil
-}
-
 func unfinished(run history.Run) bool { return !run.Status.Finished() }
 
 // lateness names the first late schedule, and the tick that it owes.
@@ -121,7 +122,7 @@ func (s *server) showHome(w http.ResponseWriter, r *http.Request) error {
 	attention, busy := 0, false
 	for _, p := range s.scheduler.Pipelines() {
 		st := standingOf(r.Context(), s.view(p), barCount)
-		all, busy = append(all, st), busy || st.active() != nil
+		all, busy = append(all, st), busy || st.Active != nil
 		if st.urgency() < calm {
 			attention++
 		}

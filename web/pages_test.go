@@ -135,7 +135,7 @@ func TestPagingVisitsEachRunOnce(t *testing.T) {
 
 // wide is a pipeline of so many models, in layers of fifty.
 func wide(models int) map[string]string {
-	files := map[string]string{"wide/pipeline.yml": "schedules: [{name: nightly, cron: '0 2 * * *', catch_up: none}]"}
+	files := map[string]string{"wide/pipeline.yml": "schedules: [{name: nightly, cron: '0 2 29 2 *', catch_up: none}]"}
 	for i := range models {
 		text := "select 1 as id"
 		if layer := i / 50 * 50; layer > 0 {

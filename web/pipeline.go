@@ -77,7 +77,7 @@ func (s *server) showPipeline(w http.ResponseWriter, r *http.Request, p pipeline
 			return err
 		}
 	}
-	return s.render(w, r, http.StatusOK, frame{Title: p.Name, Refresh: pace(v.active() != nil)}, pipelinePage(v))
+	return s.render(w, r, http.StatusOK, frame{Title: p.Name, Refresh: pace(v.Active != nil)}, pipelinePage(v))
 }
 
 // read fills in the graph and the grid. Of the tests, which may be many thousands, it reads only those in trouble.
