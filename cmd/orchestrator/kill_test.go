@@ -196,3 +196,37 @@ func TestAHeldDuckDBFileIsWaitedFor(t *testing.T) {
 	}
 	p.Want("select * from $s.m", "1")
 }
+
+func TestRetryResumesAKilledBackfill(t *testing.T) {
+	t.Parallel()
+	p := pipelinetest.New(t, warehousetest.New(t, dag.Postgres)) // Its locks can stop a run at a chosen window.
+	p.Settings("threads: 1")
+	p.Model("m", "materialized='incremental', incremental_strategy='microbatch', event_time='ts', batch_size='day', begin='2026-03-01'",
+		`select ts, v from $s.src {% if model.batch.id == '20260303' %} where pg_advisory_xact_lock(1) is not null {% endif %}`)
+	p.Source("src", "ts date, v varchar", "2026-03-01|old", "2026-03-02|old", "2026-03-03|old", "2026-03-04|old")
+	p.Exec("select pg_advisory_lock(1)")
+	cmd := exec.CommandContext(t.Context(), "orchestrator", "backfill", p.Dir, "--warehouse", p.URL, "--from", "2026-03-01", "--to", "2026-03-05")
+	store := p.Store()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	third := func(a history.Attempt) bool { return a.WindowStart.Day() == 3 && a.Status == history.Running }
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if attempts, err := store.Attempts(t.Context(), 1); slices.ContainsFunc(attempts, third) {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the third window never started: %v, %v", attempts, err)
+		}
+	}
+	if err := cmd.Process.Kill(); err != nil || cmd.Wait() == nil {
+		t.Fatal("the backfill was not killed: ", err)
+	}
+	p.Exec("update $s.src set v = 'new'; select pg_advisory_unlock(1)")
+	if output, err := exec.CommandContext(t.Context(), "orchestrator", "retry", p.Dir, "--warehouse", p.URL).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	p.Want("select * from $s.m", "2026-03-01|old", "2026-03-02|old", "2026-03-03|new", "2026-03-04|new")
+	if run, err := store.Run(t.Context(), 1); run.Status != history.Interrupted {
+		t.Errorf("the killed run is %s (%v)", run.Status, err)
+	}
+}

@@ -71,13 +71,15 @@ func (b *build) rebuild(ctx context.Context, c contents) (err error) {
 		c = contents{query: "select * from " + whole.SQL(), columns: c.columns, counted: true}
 	}
 	_, carries := b.Conn.(warehouse.Carrier)
+	// A table made to a contract is created before it is filled, and its constraints are named after it.
+	constrained := config.Contract && b.traits.Constraints
 	switch {
 	case b.canRefill():
 		b.refill(c)
-	case b.table == nil && !(carries && config.Contract):
+	case b.table == nil && (!carries || !constrained):
 		b.createTable(b.target, c, false)
 		b.createIndexes(b.target, "")
-	case b.table != nil && b.traits.Replaces && b.table.Kind == b.kind && !(config.Contract && b.traits.Constraints):
+	case b.table != nil && b.traits.Replaces && b.table.Kind == b.kind && !constrained:
 		b.createTable(b.target, c, true)
 	default:
 		err = b.swap(ctx, c, func(next dag.Relation) { b.createTable(next, c, false) })

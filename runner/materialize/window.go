@@ -224,12 +224,14 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 			match: same(s.target(dest), s.source("s")), where: "not coalesce(" + remove.where + ", false)"}
 		givenElsewhere := fmt.Sprintf("exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
 			w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
-		if b.Model.Config.Strategy == dag.DeleteInsert {
+		switch b.Model.Config.Strategy {
+		case dag.DeleteInsert:
 			moved.from = "not " + givenElsewhere
-		} else if b.Model.Config.Strategy == dag.Merge { // The row that would go may be the later one.
+		case dag.Merge: // The row that would go may be the later one.
 			b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
 				"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",
 				k.named(s.source("s")), batch.SQL(), b.target.SQL(), dest, and(moved.match, moved.where), givenElsewhere, sampleRows)})
+		default:
 		}
 		outside := func(name string) string {
 			return fmt.Sprintf("case when %s then %s end", moved.where, s.target(dest)(name))

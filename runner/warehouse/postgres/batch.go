@@ -84,10 +84,10 @@ func (c *conn) Batch(ctx context.Context, statements []warehouse.Statement) ([]*
 		}
 	}
 	results, err := c.send(ctx, sent, 0)
-	for deadline, pause := time.Now().Add(lockPatience), 50*time.Millisecond; gaveWay(err) && len(results) > guarded && len(results) < released; {
+	for deadline, pause := time.Now().Add(c.server.patience), 50*time.Millisecond; gaveWay(err) && len(results) > guarded && len(results) < released; {
 		if time.Now().After(deadline) {
 			err = &pgconn.PgError{
-				Message: fmt.Sprintf("other sessions kept the relation in use for %s, so it was left as it was", lockPatience),
+				Message: fmt.Sprintf("other sessions kept the relation in use for %s, so it was left as it was", c.server.patience),
 				Hint:    "run again when the long query or open transaction has ended; pg_stat_activity lists them",
 			}
 			break

@@ -31,6 +31,8 @@ set tcp_keepalives_idle = 60; set tcp_keepalives_interval = 10; set tcp_keepaliv
 
 type server struct {
 	config *pgconn.Config
+	// patience is how long an exclusive statement keeps trying for its lock.
+	patience time.Duration
 	// typeNames caches format_type, by typeKey.
 	typeNames sync.Map
 }
@@ -54,7 +56,7 @@ func Open(connection dag.Connection) (warehouse.Warehouse, error) {
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["standard_conforming_strings"] = "on"
 	config.RuntimeParams["DateStyle"] = "ISO"
-	return &server{config: config}, nil
+	return &server{config: config, patience: lockPatience}, nil
 }
 
 func (*server) Dialect() warehouse.Dialect { return dialect{} }

@@ -1,0 +1,28 @@
+package postgres_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/runner/warehouse"
+	"orchestrator/runner/warehouse/postgres"
+	"orchestrator/runner/warehouse/warehousetest"
+)
+
+func TestAnExclusiveStatementGivesUpInTheEnd(t *testing.T) {
+	target := warehousetest.New(t, dag.Postgres)
+	target.Query(t, "create table busy ()")
+	reader, _ := target.Connect(t)
+	if _, err := reader.Query(t.Context(), "begin; select from busy", 0); err != nil {
+		t.Fatal(err)
+	}
+	writer, _ := target.Connect(t)
+	postgres.SetPatience(writer, 300*time.Millisecond)
+	results, err := writer.Batch(t.Context(), []warehouse.Statement{{SQL: "begin"}, {SQL: "drop table busy", Exclusive: true}, {SQL: "commit"}})
+	if len(results) != 1 || err == nil || !strings.Contains(err.Error(), "left as it was") || warehouse.CauseOf(err) != warehouse.Permanent {
+		t.Errorf("got %d results and %v, want only begin's and a refusal", len(results), err)
+	}
+	target.Query(t, "select from busy")
+}
