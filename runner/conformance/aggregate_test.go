@@ -311,7 +311,7 @@ func TestAggregateIsPlannedWithoutWriting(t *testing.T) {
 		for _, want := range []string{"create", "aggregate"} {
 			before := p.Relations()
 			for name, plan := range p.Plan(runner.Request{Select: []string{"m", "kept"}}) {
-				if string(plan.Mode) != want || len(plan.Notices) > 0 {
+				if plan.Mode != want || len(plan.Notices) > 0 {
 					t.Errorf("%s: got the mode %s and %q, want %s", name, plan.Mode, plan.Notices, want)
 				}
 			}

@@ -202,9 +202,12 @@ func (c queriesOnly) Query(ctx context.Context, sql string, limit int) (*dag.Row
 	for _, statement := range sqltext.Split(sql) {
 		tokens := slices.Collect(sqltext.Tokens(statement))
 		reads := slices.ContainsFunc([]string{"select", "with", "values", "from", "table", "show", "describe", "("}, tokens[0].Is)
-		for i, token := range tokens[:len(tokens)-1] {
-			next := tokens[i+1]
-			reads = reads && !token.Is("into") && !(token.Is("delete") && next.Is("from")) && !(token.Is("update") && i > 0 && (tokens[i-1].Is("(") || tokens[i-1].Is(")")))
+		for i, token := range tokens[1:] {
+			// A write can also follow a WITH, or stand inside one.
+			startsClause := tokens[i].Is("(") || tokens[i].Is(")")
+			if token.Is("into") || startsClause && (token.Is("delete") || token.Is("update")) {
+				reads = false
+			}
 		}
 		if !reads {
 			return nil, fmt.Errorf("verify changes no table, so it cannot render a model that runs this: %s", firstLine(statement))

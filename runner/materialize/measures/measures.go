@@ -123,9 +123,10 @@ func (f *Formula) finish(function string, input dag.TypedColumn, result warehous
 }
 
 func (f *Formula) finishPair(function, y, x string) string {
-	if function == "covar_pop" {
+	switch function {
+	case "covar_pop":
 		return f.moment(y, x) + " / " + f.over(x, 0)
-	} else if function == "covar_samp" {
+	case "covar_samp":
 		return f.moment(y, x) + " / " + f.over(x, 1)
 	}
 	// Where a line or a correlation is undefined, some warehouses say NULL and some NaN, so each is asked.
