@@ -29,9 +29,13 @@ func TestTheLimitHoldsAcrossPipelines(t *testing.T) {
 	if h := server.Health(); !h.OK || h.Running != 1 || h.Queued != 1 || h.Pipelines != 2 {
 		t.Errorf("got %+v", h)
 	}
+	for range 2 { // A run that waits for room costs its schedule no more ticks than one that is running.
+		s.pass(time.Hour)
+		s.calm(1)
+	}
 	s.cancel("slow", slow.ID)
 	s.calm(0)
-	s.wantRuns("15", "10 success")
+	s.wantRuns("15", "10 success, 11 success, 12 skipped")
 }
 
 func TestBackfillsDoNotStarveSchedules(t *testing.T) {

@@ -104,22 +104,20 @@ func (r *round) waiting(schedule string) (runs []history.Run) {
 	return runs
 }
 
-// admit queues or skips one tick. The wait is one deep, not counting runs that make up for downtime.
+// admit queues or skips one tick. It may wait behind one run of its schedule, which is running or has
+// not yet found room, or behind any number that make up for downtime.
 func (r *round) admit(c *schedule, tick time.Time, waiting []history.Run) error {
+	running := slices.ContainsFunc(r.Open, func(run history.OpenRun) bool { return run.Schedule == c.Name && run.Status == history.Running })
+	full := len(waiting) > 1 || running && len(waiting) > 0
 	missed := !tick.After(c.since) || r.now.Sub(tick) > onTime
-	var full bool
 	switch {
 	case missed && c.CatchUp == load.CatchUpNone:
 		r.ticks = append(r.ticks, tickOutcome{c.Name, "missed", 1})
 		return nil
 	case missed && c.CatchUp == load.CatchUpAll:
 		full = len(waiting) >= maxCatchUp
-	case missed:
-		full = len(waiting) > 1 // One left from before the downtime does not make up for it.
 	case c.CatchUp == load.CatchUpAll:
-		full = slices.ContainsFunc(waiting, func(run history.Run) bool { return run.LogicalTime.After(c.since) })
-	default:
-		full = len(waiting) > 0
+		full = full && slices.ContainsFunc(waiting, func(run history.Run) bool { return run.LogicalTime.After(c.since) })
 	}
 	if !full {
 		return r.queue(c, tick)
