@@ -65,7 +65,10 @@ func (c *conn) run(ctx context.Context, sql string, limit int) (*dag.Rows, error
 	if sqltext.Blank(sql) {
 		return &dag.Rows{Affected: -1}, nil
 	}
-	rows, err := c.driver.QueryContext(ctx, sql, nil)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	rows, err := c.driver.QueryContext(interruptOnly{ctx}, sql, nil)
 	if err != nil {
 		return nil, translate(ctx, err, sql)
 	}
@@ -96,6 +99,12 @@ func (c *conn) run(ctx context.Context, sql string, limit int) (*dag.Rows, error
 	}
 	return result, nil
 }
+
+// interruptOnly lets the driver interrupt a query but not walk away from one. If it sees an error between
+// planning and starting a query, it leaves that query to DuckDB's threads, which keep the database open.
+type interruptOnly struct{ context.Context }
+
+func (interruptOnly) Err() error { return nil }
 
 // isStatus tells the one-column report that DuckDB gives for a write from a query's own result.
 func isStatus(column, sql string) bool {
