@@ -104,7 +104,7 @@ func (s *Scheduler) isStopping() bool {
 }
 
 // publish shows the last round to the rest of the server, and starts what it has made ready. It
-// reports whether nothing is to happen for a while.
+// reports whether the history is not needed for now.
 func (p *pipeline) publish() (idle bool) {
 	now := p.s.Now()
 	view := Pipeline{Name: p.name, Dir: p.dir, Zone: cmp.Or(p.config.Zone, time.UTC), Store: p.store, LastSuccess: p.agenda.Schedules[""].LastSuccess}
@@ -140,7 +140,8 @@ func (p *pipeline) publish() (idle bool) {
 		}
 	}
 	p.s.dispatch()
-	return len(p.agenda.Open) == 0 && (deadline.IsZero() || deadline.Sub(now) > restBefore)
+	inUse := slices.ContainsFunc(p.agenda.Open, func(run history.OpenRun) bool { return p.busy[laneOf(run.Run)] == run.ID })
+	return !inUse && (deadline.IsZero() || deadline.Sub(now) > restBefore)
 }
 
 func (c *schedule) show(state history.ScheduleState, now time.Time) Schedule {
