@@ -162,7 +162,7 @@ func TestAggregateNoticesAChangedDefinition(t *testing.T) {
 
 func TestAggregateHasThePlainTypes(t *testing.T) {
 	pipelinetest.Each(t, func(_ *testing.T, p *pipelinetest.Pipeline) {
-		measures := []string{"bool_and(b)", "bool_or(b)", "count(*)", "count(*) filter (where b)", `min("Order Date")`, `max("select")`, "sum(10 / i) filter (where i <> 0)"}
+		measures := []string{"bool_and(b)", "bool_or(b)", "count(*)", "count(*) filter (where b)", `min("Order Date")`, `max("select")`, "sum(10 * i) filter (where i <> 0)"}
 		for _, column := range []string{"i", "big", "d", "r", "f"} {
 			for _, function := range []string{"sum(%s)", "avg(%s)", "max(%s)", "variance(%s)", "stddev_pop(%s)", "covar_samp(%s, i)", "corr(%s, i)"} {
 				measures = append(measures, fmt.Sprintf(function, column))
