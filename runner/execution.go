@@ -55,17 +55,22 @@ func (e *execution) prepare(ctx context.Context) (err error) {
 		Empty: e.request.Empty, WarnError: e.request.WarnError, StoreFailures: e.request.StoreFailures,
 	}
 	warnings := each(p.Contents.Warnings, (*dag.Diagnostic).Error)
-	if e.leftover, err = e.readLeftover(ctx); err != nil {
+	if err := checkFirst(ctx, e.Store, e.Run); err != nil {
+		return err
+	}
+	if e.leftover, err = readLeftover(ctx, p, e.Store, e.request); err != nil {
 		return err
 	}
 	if e.leftover != nil {
-		e.invocation.Selected = slices.DeleteFunc(slices.Clone(p.Graph.Models), func(m *dag.Model) bool { _, left := e.leftover[m.ID]; return !left })
+		e.invocation.Selected = leftOf(p.Graph.Models, e.leftover)
 	} else {
 		var unmatched []string
 		if e.invocation.Selected, unmatched, err = choose(p, e.request, e.Methods); err != nil {
 			return err
 		}
-		warnings = append(warnings, unmatched...)
+		if warnings = append(warnings, unmatched...); e.request.Selector != "" && len(e.request.Select) > 0 {
+			warnings = append(warnings, "--select has no effect beside --selector")
+		}
 		if err := e.runner.checkRange(p, e.request, e.invocation.Selected); err != nil {
 			return err
 		}
@@ -97,7 +102,8 @@ func (e *execution) execute(ctx context.Context) (err error) {
 		}
 	}
 	selected := e.invocation.Selected
-	if len(selected) == 0 {
+	before, after := e.hookNodes("on-run-start", e.Pipeline.Contents.OnRunStart), e.hookNodes("on-run-end", e.Pipeline.Contents.OnRunEnd)
+	if len(selected) == 0 && len(leftOf(after, e.leftover)) == 0 {
 		e.log.WarnContext(ctx, "nothing to do")
 		return nil
 	}
@@ -107,7 +113,6 @@ func (e *execution) execute(ctx context.Context) (err error) {
 	if e.durations, err = e.Store.Durations(ctx); err != nil {
 		return err
 	}
-	before, after := e.hookNodes("on-run-start", e.Pipeline.Contents.OnRunStart), e.hookNodes("on-run-end", e.Pipeline.Contents.OnRunEnd)
 	slots := e.enlist(slices.Concat(before, selected, after))
 	blocker := e.runInTurn(ctx, before, slots, "")
 	if len(before) > 0 && blocker == "" { // The hooks may have changed anything.
@@ -191,6 +196,8 @@ func (e *execution) conclude(ctx context.Context, err error) {
 	unfinished := err != nil || run.Counts.Error+run.Counts.Skip > 0
 	switch {
 	case !unfinished:
+	case errors.Is(err, errOvertaken):
+		run.Status, run.Error = history.Skipped, err.Error()
 	case errors.Is(cause, errTimeout):
 		run.Status, run.Error = history.Failed, cause.Error()
 	case errors.Is(cause, ErrShutdown):

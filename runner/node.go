@@ -38,7 +38,9 @@ func (e *execution) runNode(ctx context.Context, slot int) history.Status {
 			result, err = e.attempt(ctx, node.Model, windows, left.windows, again || retries > 0)
 			return err
 		})
-		left.windows = windows.unfinished()
+		if len(windows.planned) > 0 { // An attempt that failed sooner says nothing of which are left.
+			left.windows = windows.unfinished()
+		}
 		ended := e.settle(ctx, node, result, err)
 		ended.Windows = len(windows.planned)
 		stale := !again && warehouse.CauseOf(err) == warehouse.Stale && node.Kind != dag.Operation

@@ -69,16 +69,27 @@ func (p *pool) with(ctx context.Context, work func(warehouse.Conn) (reusable boo
 	defer func() { p.put(conn, reusable) }()
 	reusable, err = work(conn)
 	reusable = reusable && err == nil
+	if warehouse.CauseOf(err) == warehouse.Disconnected {
+		p.dropIdle() // What ended this connection has most likely ended those too, and each would use up a retry.
+	}
 	return err
+}
+
+func (p *pool) dropIdle() {
+	p.mu.Lock()
+	idle := p.idle
+	p.idle = nil
+	p.mu.Unlock()
+	for _, conn := range idle {
+		_ = conn.Close() // All its work is committed.
+	}
 }
 
 func (p *pool) close() error {
 	if p.warehouse == nil {
 		return nil
 	}
-	for _, conn := range p.idle {
-		_ = conn.Close() // All its work is committed.
-	}
+	p.dropIdle()
 	return p.warehouse.Close()
 }
 

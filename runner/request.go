@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -84,6 +85,9 @@ type Request struct {
 	State string `json:"state,omitempty"`
 	Defer bool   `json:"defer,omitempty"`
 
+	// Withheld names the vars that were not stored, and that a retry must be given again.
+	Withheld []string `json:"withheld_vars,omitempty"`
+
 	// RetryOf is the run whose unfinished nodes and windows are all that this request does.
 	RetryOf int64 `json:"retry_of,omitempty"`
 }
@@ -122,14 +126,17 @@ func RequestOf(run history.Run) (Request, error) {
 	return r, nil
 }
 
-// RetryRequest does again what run left undone, with its time, windows and vars.
-func RetryRequest(run history.Run) (Request, error) {
-	if !run.Status.Finished() {
-		return Request{}, fmt.Errorf("run %d is still %s", run.ID, run.Status)
-	}
-	r, err := RequestOf(run)
-	r.Trigger, r.Schedule, r.RetryOf = history.Retry, "", run.ID
-	return r, err
+// Withholding is the request as it may be stored: the vars that hold a secret are named, and left out.
+func (r Request) Withholding(secrets *dag.Secrets) Request {
+	r.Vars = slices.DeleteFunc(slices.Clone(r.Vars), func(field dag.Field) bool {
+		text := fmt.Sprint(field.Value)
+		if secrets.Redact(text) == text {
+			return false
+		}
+		r.Withheld = append(slices.Clip(r.Withheld), field.Key)
+		return true
+	})
+	return r
 }
 
 // CommandLine is the shell command that makes the same request of the pipeline in folder.
@@ -154,6 +161,21 @@ func (r Request) CommandLine(folder string) string {
 	flag(r.Batch > 1, "--batch", strconv.Itoa(r.Batch))
 	flag(r.FullRefresh, "--full-refresh")
 	flag(r.Empty, "--empty")
+	flag(r.FailFast, "--fail-fast")
+	flag(r.WarnError, "--warn-error")
+	flag(r.StoreFailures, "--store-failures")
+	flag(r.SchemaSuffix != "", "--schema-suffix", r.SchemaSuffix)
+	flag(r.TablePrefix != "", "--table-prefix", r.TablePrefix)
+	flag(r.State != "", "--state", r.State)
+	flag(r.Defer, "--defer")
+	flag(r.Indirect != "", "--indirect-selection", string(r.Indirect))
+	for _, resource := range r.Resources {
+		flag(true, "--resource-type", string(resource))
+	}
+	for _, resource := range r.ExcludedResources {
+		flag(true, "--exclude-resource-type", string(resource))
+	}
+	flag(len(r.IgnoreColumns) > 0, "--ignore-columns", strings.Join(r.IgnoreColumns, ","))
 	flag(r.Pinned, "--at", r.At.Format(time.RFC3339))
 	flag(r.Target != "", "--target", r.Target)
 	flag(len(r.Vars) > 0, "--vars", string(vars))

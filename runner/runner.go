@@ -105,12 +105,9 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Report, error) {
 		ctx, stop = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %s", errTimeout, timeout))
 		defer stop()
 	}
-	job.Run.Warehouse = job.Pipeline.Connection.String()
+	job.Run.Warehouse = DescribeWarehouse(job.Pipeline)
 	e := &execution{runner: r, Job: job, recorder: job.Store.Record(ctx, job.Run, cancel)}
-	err := guard(func() error { return e.execute(ctx) })
-	if err != nil {
-		err = redactError(job.Pipeline.Secrets, err)
-	}
+	err := redactError(job.Pipeline.Secrets, guard(func() error { return e.execute(ctx) }))
 	e.conclude(ctx, err)
 	if ctx.Err() != nil && e.Run.Status != history.Failed {
 		err = nil // Stopping is what was asked for.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,15 +11,19 @@ import (
 
 	"orchestrator/dag"
 	"orchestrator/dag/load"
+	"orchestrator/runner/history"
 )
 
 // Select lists, parents first, the nodes that a request works on. With no Command it keeps every sort of node.
-func Select(p *load.Pipeline, request Request) ([]*dag.Model, error) {
+func Select(ctx context.Context, p *load.Pipeline, store *history.Store, request Request) ([]*dag.Model, error) {
+	if left, err := readLeftover(ctx, p, store, request); left != nil || err != nil {
+		return leftOf(p.Graph.Models, left), err
+	}
 	selected, _, err := choose(p, request, nil)
 	return selected, err
 }
 
-// choose is Select with further selector methods. unmatched describes the selectors that found nothing.
+// choose applies a request's selectors, with further methods. unmatched describes the selectors that found nothing.
 func choose(p *load.Pipeline, request Request, methods map[string]dag.Method) (selected []*dag.Model, unmatched []string, err error) {
 	selection := dag.Selection{Indirect: request.Indirect, Methods: methods}
 	if selection.Include, err = dag.ParseSelector(request.Select...); err != nil {

@@ -80,6 +80,9 @@ func checkEngine(c dag.Connection) error {
 		WithHint("choose DuckDB, PostgreSQL or Trino with --warehouse")
 }
 
+// DescribeWarehouse names the warehouse, to be shown or stored. Its host or database may be a secret too.
+func DescribeWarehouse(p *load.Pipeline) string { return p.Secrets.Redact(p.Connection.String()) }
+
 // isUnmade reports whether the warehouse is a DuckDB file that does not exist yet, and so has no tables.
 func isUnmade(c dag.Connection) bool {
 	return c.Engine == dag.DuckDB && !files.Exists("", c.Address)

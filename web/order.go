@@ -106,20 +106,9 @@ func (s *server) scopeOf(ctx context.Context, p pipeline, request runner.Request
 	if err != nil {
 		return found, err
 	}
-	models, err := runner.Select(loaded, request)
+	models, err := runner.Select(ctx, loaded, p.Store, request)
 	if err != nil {
 		return found, refusal{http.StatusBadRequest, err}
-	}
-	if request.RetryOf != 0 {
-		outcomes, err := p.Store.Outcomes(ctx, request.RetryOf, "", 0, 0)
-		if err != nil {
-			return found, err
-		}
-		done := map[string]bool{}
-		for _, a := range outcomes {
-			done[a.NodeID] = a.Status.OK()
-		}
-		models = slices.DeleteFunc(slices.Clone(models), func(m *dag.Model) bool { return done[m.ID] })
 	}
 	for _, m := range models {
 		found.Selected = append(found.Selected, m.Label())
@@ -174,18 +163,11 @@ func askWarehouse[T any](ctx context.Context, loaded *load.Pipeline, ask func(co
 	return answer, refuse(http.StatusBadGateway, "%s", loaded.Secrets.Redact(err.Error()))
 }
 
-// retryOf is the request that does what run left undone. It goes on from the run's last retry, if there is
-// one, so that nothing which a retry has done is done twice.
+// retryOf is the request that does what run, and its retries, left undone.
 func retryOf(ctx context.Context, p pipeline, run history.Run) (runner.Request, error) {
-	retries, err := p.Store.Retries(ctx, run.ID)
+	run, err := runner.LastRetry(ctx, p.Store, run)
 	if err != nil {
 		return runner.Request{}, err
-	}
-	if len(retries) > 0 {
-		run = retries[len(retries)-1]
-	}
-	if run.Status == history.Success {
-		return runner.Request{}, refuse(http.StatusConflict, "run %d succeeded, so there is nothing to retry", run.ID)
 	}
 	request, err := runner.RetryRequest(run)
 	if err != nil {

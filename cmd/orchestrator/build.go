@@ -59,13 +59,13 @@ func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
 		return err
 	}
 	defer job.Store.Close()
-	job.Run.Status, job.Run.StartedAt, job.Run.Warehouse = history.Running, time.Now().UTC(), p.Connection.String()
-	job.Run.Request = []byte(p.Secrets.Redact(string(job.Run.Request)))
+	job.Run.Status, job.Run.StartedAt, job.Run.Warehouse = history.Running, time.Now().UTC(), runner.DescribeWarehouse(p)
 	if err := job.Store.Create(ctx, &job.Run); err != nil {
 		return err
 	}
 	// The first Ctrl-C cancels the statements; a second one does not wait for that.
 	defer context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt, syscall.SIGTERM) })()
+	signal.Ignore(syscall.SIGPIPE) // A reader that has seen enough, such as head, must not end the run.
 
 	console := a.newConsole(a.stdout, p.Zone)
 	job.Observer = console

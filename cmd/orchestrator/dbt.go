@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +37,17 @@ func (a *app) dbtCommands(root *cobra.Command) []*cobra.Command {
 	flags.Bool("warn-error", false, "")
 	flags.Lookup("warn-error").Hidden = true
 	return []*cobra.Command{a.depsCommand(), a.sourceCommand(), a.operationCommand(), a.showCommand(), a.parseCommand(), a.debugCommand()}
+}
+
+// readDbtVariables gives the flags that the command has, and was not given, the values of dbt's variables for them.
+func readDbtVariables(c *cobra.Command) error {
+	for _, name := range [...]string{"target", "state", "defer", "full-refresh", "fail-fast", "warn-error", "empty", "store-failures", "indirect-selection", "quiet"} {
+		variable := "DBT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if flag, value := c.Flags().Lookup(name), os.Getenv(variable); flag != nil && !flag.Changed && value != "" && flag.Value.Set(value) != nil {
+			return fmt.Errorf("%s is %q: want true or false", variable, value)
+		}
+	}
+	return nil
 }
 
 // jinjaProject is the front end of the pipeline's Jinja files.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"orchestrator/dag"
+	"orchestrator/runner"
 )
 
 func (a *app) debugCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func (a *app) debugCommand() *cobra.Command {
 			p := job.Pipeline
 			printTable(a.stdout, "", [][]string{
 				{"version", version()}, {"folder", p.Dir}, {"nodes", strconv.Itoa(len(p.Graph.Models))},
-				{"warehouse", p.Secrets.Redact(p.Connection.String())}, {"chosen by", cmp.Or(p.Connection.Origin, "default")},
+				{"warehouse", runner.DescribeWarehouse(p)}, {"chosen by", cmp.Or(p.Connection.Origin, "default")},
 				{"schema", p.Schema}, {"threads", strconv.Itoa(p.Threads)}, {"time zone", p.Zone.String()},
 				{"artifacts", p.TargetDir}, {"history", p.StateDir},
 			})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +20,7 @@ import (
 // listFlags take several bare values, as in dbt: -s a b c.
 var listFlags = [...]string{
 	"-s", "--select", "-m", "--models", "--exclude", "--resource-type", "--resource-types", "--exclude-resource-type",
-	"--tags", "--actions", "--ignore-columns",
+	"--exclude-resource-types", "--tags", "--actions", "--ignore-columns",
 }
 
 // spreadLists repeats a list flag before each of its values, which is how the flag parser wants them.
@@ -69,7 +68,7 @@ func (f *requestFlags) addLoad(c *cobra.Command) {
 	flags := c.Flags()
 	flags.StringVar(&f.options.Warehouse, "warehouse", "", "duckdb:PATH, or a postgres:// or trino:// `URL`")
 	flags.StringVar(&f.options.ProfilesDir, "profiles-dir", "", "the `folder` of dbt's profiles.yml")
-	flags.StringVarP(&f.request.Target, "target", "t", os.Getenv("DBT_TARGET"), "the dbt profile's `target`")
+	flags.StringVarP(&f.request.Target, "target", "t", "", "the dbt profile's `target`")
 	flags.StringVar(&f.vars, "vars", "", "variables, as `YAML` or as a=1,b=2")
 	flags.StringVar(&f.request.SchemaSuffix, "schema-suffix", "", "added to Dataform's schema names")
 	flags.StringVar(&f.request.TablePrefix, "table-prefix", "", "put before Dataform's table names")
@@ -90,7 +89,7 @@ func (f *requestFlags) addSelect(a *app, c *cobra.Command) {
 	flags.StringSliceVar(&f.actions, "actions", nil, "take the nodes with these `names`, as in Dataform")
 	flags.BoolVar(&f.includeDeps, "include-deps", false, "with --tags or --actions, also what they depend on")
 	flags.BoolVar(&f.includeDependent, "include-dependents", false, "with --tags or --actions, also what depends on them")
-	flags.StringVar(&f.request.State, "state", os.Getenv("DBT_STATE"), "the target `folder` of an earlier run, for state: and result: selectors")
+	flags.StringVar(&f.request.State, "state", "", "the target `folder` of an earlier run, for state: and result: selectors")
 	flags.BoolVar(&f.request.Defer, "defer", false, "read models that are not selected from where --state has them")
 	flags.VarP(flags.Lookup("select").Value, "models", "m", "")
 	flags.Lookup("models").Hidden = true

@@ -72,8 +72,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			return checkChoice("--log-format", a.logFormat, "text", "json")
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
+			return errors.Join(checkChoice("--log-format", a.logFormat, "text", "json"), readDbtVariables(c))
 		},
 	}
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {

@@ -63,7 +63,7 @@ func (a *app) loadJob(ctx context.Context, dir string, f *requestFlags) (runner.
 		return runner.Job{}, err
 	}
 	job := runner.Job{Pipeline: p, Observer: a.newConsole(a.stderr, p.Zone)}
-	if job.Run, err = f.request.NewRun(time.Now()); err != nil {
+	if job.Run, err = f.request.Withholding(p.Secrets).NewRun(time.Now()); err != nil {
 		return job, err
 	}
 	err = a.addState(ctx, &job, f.request)

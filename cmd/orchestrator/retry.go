@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"orchestrator/dag/load"
 	"orchestrator/runner"
@@ -16,22 +17,19 @@ import (
 func (a *app) retryCommand() *cobra.Command {
 	f := &requestFlags{}
 	var id int64
-	c := a.folderCommand("retry", "Build what failed or was skipped in a run, with that run's time, windows and vars",
+	var c *cobra.Command
+	c = a.folderCommand("retry", "Build what failed or was skipped in a run, with that run's time, windows and vars",
 		"  orchestrator retry\n  orchestrator retry shop --run 41", func(ctx context.Context, dir string) error {
-			run, err := findRun(ctx, dir, id)
+			run, err := retriedRun(ctx, dir, id)
 			if err != nil {
 				return err
 			}
-			if run.Status == history.Success {
-				fmt.Fprintf(a.stdout, "Run %d succeeded, so there is nothing to retry.\n", run.ID)
+			if err := f.retry(run, c.Flags()); errors.Is(err, runner.ErrSucceeded) {
+				fmt.Fprintln(a.stdout, err)
 				return nil
-			}
-			given := f.request
-			if f.request, err = runner.RetryRequest(run); err != nil {
+			} else if err != nil {
 				return err
 			}
-			f.request.Threads, f.request.FailFast = cmp.Or(given.Threads, f.request.Threads), given.FailFast
-			f.request.Target = cmp.Or(given.Target, f.request.Target)
 			return a.execute(ctx, dir, f)
 		})
 	f.addLoad(c)
@@ -40,8 +38,31 @@ func (a *app) retryCommand() *cobra.Command {
 	return c
 }
 
-// findRun reads the run with this ID or, if that is zero, the last one that did any work.
-func findRun(ctx context.Context, dir string, id int64) (history.Run, error) {
+// retry makes the request a retry of run. Flags may change how its work is done, but not where it goes.
+func (f *requestFlags) retry(run history.Run, flags *pflag.FlagSet) error {
+	vars, err := parseVars(f.vars)
+	if err != nil {
+		return err
+	}
+	r, err := runner.RetryRequest(run, vars...)
+	if err != nil {
+		return err
+	}
+	for _, kept := range [...][2]string{{"target", r.Target}, {"schema-suffix", r.SchemaSuffix}, {"table-prefix", r.TablePrefix}} {
+		if flag := flags.Lookup(kept[0]); flag.Changed && flag.Value.String() != kept[1] {
+			return fmt.Errorf("run %d had --%s %q, and a retry builds the same tables\n  hint: leave the flag out, or start a new run", run.ID, kept[0], kept[1])
+		}
+	}
+	if flags.Changed("warn-error") {
+		r.WarnError = f.request.WarnError
+	}
+	r.Threads, r.FailFast = cmp.Or(f.request.Threads, r.Threads), f.request.FailFast
+	f.request = r
+	return nil
+}
+
+// retriedRun is the run from which a retry of this ID, or else of the last run, goes on.
+func retriedRun(ctx context.Context, dir string, id int64) (history.Run, error) {
 	dir, err := load.Single(dir)
 	if err != nil {
 		return history.Run{}, err
@@ -51,6 +72,15 @@ func findRun(ctx context.Context, dir string, id int64) (history.Run, error) {
 		return history.Run{}, cmp.Or(err, errNoRuns)
 	}
 	defer store.Close()
+	run, err := findRun(ctx, store, id)
+	if err != nil {
+		return run, err
+	}
+	return runner.LastRetry(ctx, store, run)
+}
+
+// findRun reads the run with this ID or, if that is zero, the last one that did any work.
+func findRun(ctx context.Context, store *history.Store, id int64) (history.Run, error) {
 	if id != 0 {
 		return store.Run(ctx, id)
 	}

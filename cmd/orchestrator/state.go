@@ -12,13 +12,16 @@ import (
 )
 
 // addState gives the job what --state and --defer ask for.
-func (a *app) addState(ctx context.Context, job *runner.Job, request runner.Request) error {
+func (a *app) addState(ctx context.Context, job *runner.Job, request runner.Request) (err error) {
 	job.Methods = state.Methods(job.Pipeline, request.State)
 	if !request.Defer {
 		return nil
 	}
-	quiet := *job
-	quiet.Observer = nil // The run itself gives the warnings.
+	// This only asks which tables exist: the run itself chooses the nodes and gives the warnings.
+	quiet := runner.Job{Pipeline: job.Pipeline, Methods: job.Methods}
+	if quiet.Run, err = (runner.Request{}).NewRun(job.Run.LogicalTime); err != nil {
+		return err
+	}
 	favorState, _ := strconv.ParseBool(os.Getenv("DBT_FAVOR_STATE"))
 	return a.runner.Use(ctx, quiet, true, func(scope *dag.Scope) error {
 		deferrable, err := state.Deferrable(ctx, scope.Graph, request.State, favorState, scope.Session)

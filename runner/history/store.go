@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -149,11 +150,14 @@ func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, erro
 	return found, s.explain(rows.Err())
 }
 
+// epoch is how the first instant of 1970, where a window may start, is stored: 0 stands for no time.
+const epoch = -1
+
 func micros(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
 	}
-	return t.UnixMicro()
+	return cmp.Or(t.UnixMicro(), epoch)
 }
 
 // instant scans a column written by micros.
@@ -161,6 +165,9 @@ type instant struct{ to *time.Time }
 
 func (i instant) Scan(value any) error {
 	if n, ok := value.(int64); ok && n != 0 {
+		if n == epoch {
+			n = 0
+		}
 		*i.to = time.UnixMicro(n).UTC()
 	}
 	return nil
