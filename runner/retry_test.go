@@ -56,6 +56,18 @@ func TestTheWindowAtTheStartOf1970IsRecordedLikeAnyOther(t *testing.T) {
 	}
 }
 
+func TestARunThatTimesOutBeforeItsFirstNodeSaysSo(t *testing.T) {
+	p := newPipeline(t, map[string]string{"a.sql": "select 1 as x"})
+	job := p.Job(runner.Request{})
+	job.Run.Status, job.Pipeline.Config.Timeout = history.Running, time.Nanosecond
+	if err := job.Store.Create(t.Context(), &job.Run); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Looker().Execute(t.Context(), job); err == nil || err.Error() != "the run timed out after 1ns" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestACommandLineKeepsWhatDecidesTheTables(t *testing.T) {
 	request := runner.Request{
 		Command: runner.Build, SchemaSuffix: "dev", TablePrefix: "my", State: "last run", Defer: true, Indirect: dag.NoTests,

@@ -111,6 +111,8 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Report, error) {
 	e.conclude(ctx, err)
 	if ctx.Err() != nil && e.Run.Status != history.Failed {
 		err = nil // Stopping is what was asked for.
+	} else if cause := context.Cause(ctx); err != nil && errors.Is(cause, errTimeout) {
+		err = cause
 	}
 	return &Report{Run: e.Run, Invocation: e.invocation, Nodes: e.results}, errors.Join(err, e.recorder.Finish(ctx, e.Run))
 }

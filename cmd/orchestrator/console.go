@@ -184,6 +184,9 @@ func (c *console) end(report *runner.Report) {
 	if c.quiet && run.Status == history.Success {
 		return
 	}
+	if run.Counts.Error == 0 && run.Error != "" { // No node tells why, as when the time ran out between two.
+		c.print("\n" + printable(run.Error))
+	}
 	ending := map[history.Status]string{history.Success: "succeeded", history.Failed: "failed"}[run.Status]
 	c.print(fmt.Sprintf("\nRun %d %s in %s.", run.ID, cmp.Or(ending, "was "+string(run.Status)), elapsed(run.FinishedAt.Sub(run.StartedAt))))
 	c.print("Done. " + run.Counts.String())

@@ -24,12 +24,15 @@ var listFlags = [...]string{
 }
 
 // spreadLists repeats a list flag before each of its values, which is how the flag parser wants them.
+// It also keeps SQL that starts with a comment from being taken for a flag.
 func spreadLists(args []string) (spread []string) {
 	flag := ""
 	for i, arg := range args {
-		switch {
+		switch name, _, _ := strings.Cut(arg, "="); {
 		case arg == "--":
 			return append(spread, args[i:]...)
+		case strings.HasPrefix(arg, "-- ") || strings.HasPrefix(arg, "--") && strings.Contains(name, "\n"):
+			arg = " " + arg
 		case strings.HasPrefix(arg, "-"):
 			if flag = ""; slices.Contains(listFlags[:], arg) {
 				flag = arg
