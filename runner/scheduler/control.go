@@ -63,7 +63,7 @@ func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Requ
 		return history.Run{}, ErrStopping
 	}
 	asServed := len(request.Vars) == 0 && request.Target == ""
-	request = withOptions(request, s.options.Load)
+	request = withOptions(request, s.options.Load, p.source.status().secrets)
 	if err := p.check(ctx, request, asServed); err != nil {
 		return history.Run{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
@@ -156,10 +157,12 @@ func (p *pipeline) execute(ctx context.Context, store *history.Store, run histor
 	return err
 }
 
-// loadOptions gives a stored request only what it could not store: it has its own target and vars.
+// loadOptions gives a stored request only what it could not store: it has its own target, and
+// the vars that are not withheld.
 func (s *Scheduler) loadOptions(request runner.Request) load.Options {
 	o := s.options.Load
-	return request.LoadOptions(load.Options{Warehouse: o.Warehouse, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
+	withheld := slices.DeleteFunc(slices.Clone(o.Vars), func(field dag.Field) bool { return !slices.Contains(request.Withheld, field.Key) })
+	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
 }
 
 // load keeps a panic to the one pipeline.

@@ -43,6 +43,7 @@ type site struct {
 	root    string
 	clock   *clockwork.FakeClock
 	maxRuns int
+	options load.Options
 	servers []*Scheduler
 	edits   int
 	webhook string
@@ -101,7 +102,7 @@ func (s *site) must(err error) {
 
 func (s *site) start() *Scheduler {
 	s.Helper()
-	server, err := Start(s.Context(), Options{Folder: s.root, Clock: s.clock, MaxRuns: s.maxRuns, PublicURL: "https://pipelines.example/"})
+	server, err := Start(s.Context(), Options{Folder: s.root, Clock: s.clock, MaxRuns: s.maxRuns, Load: s.options, PublicURL: "https://pipelines.example/"})
 	s.must(err)
 	s.servers = append(s.servers, server)
 	return server

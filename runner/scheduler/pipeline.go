@@ -224,7 +224,7 @@ func (p *pipeline) decide(ctx context.Context, change func(*round)) error {
 		r := &round{schedules: p.schedules, options: p.s.options.Load}
 		agenda, err := p.store.Amend(ctx, func(agenda *history.Agenda) error {
 			loaded = p.source.status() // Only now is it as new as the runs that a broken load has failed.
-			r.Agenda, r.now, r.warehouse = agenda, p.s.Now(), loaded.warehouse
+			r.Agenda, r.now, r.warehouse, r.secrets = agenda, p.s.Now(), loaded.warehouse, loaded.secrets
 			if loaded.revision != p.reviewedLoad {
 				r.reviewLoad(loaded.err)
 			}

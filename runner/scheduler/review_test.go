@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"orchestrator/dag"
 	"orchestrator/runner"
 )
 
@@ -154,5 +155,20 @@ func TestF4NoSecretInAlertsOrErrors(t *testing.T) {
 	}
 	if strings.Contains(shown, "hunter2") || strings.Contains(shown, "s3cret") || !strings.Contains(shown, "*****") {
 		t.Error(shown)
+	}
+}
+
+func TestF4AServersSecretVarIsUsedButNotStored(t *testing.T) {
+	s := newSite(t, "2026-01-01T09:00:00Z")
+	s.options.Vars = dag.Fields{{Key: "hook", Value: s.webhook}, {Key: "region", Value: "eu"}}
+	s.pipeline("shop", "notify: WEBHOOK\nschedule: '@daily'", "select '{{ var('hook') }}' as hook, '{{ var('region') }}' as region")
+	s.start()
+	s.submit("shop", build)
+	s.calm(0)
+	s.wantRuns("15", "09 success, 09 success")
+	for _, run := range s.runs("shop") {
+		if stored := string(run.Request); strings.Contains(stored, "s3cret") || !strings.Contains(stored, `"eu"`) {
+			t.Error(stored)
+		}
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"orchestrator/dag"
 	"orchestrator/dag/files"
 	"orchestrator/dag/load"
+	"orchestrator/runner"
 )
 
 const (
@@ -40,6 +42,7 @@ type loadStatus struct {
 	err       error
 	warehouse string
 	nodes     int
+	secrets   *dag.Secrets
 }
 
 func (c *source) status() loadStatus {
@@ -104,7 +107,7 @@ func (c *source) load(ctx context.Context) {
 	status := c.status()
 	status.revision, status.err = status.revision+1, err
 	if err == nil {
-		status.warehouse, status.nodes = loaded.Connection.String(), len(loaded.Graph.Models)
+		status.warehouse, status.nodes, status.secrets = runner.DescribeWarehouse(loaded), len(loaded.Graph.Models), loaded.Secrets
 		if c.inUse() {
 			c.loaded = loaded
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
@@ -30,6 +31,7 @@ type round struct {
 	// options and warehouse say how and where the server builds.
 	options   load.Options
 	warehouse string
+	secrets   *dag.Secrets
 
 	alerts []alert
 	ticks  []tickOutcome
@@ -165,16 +167,27 @@ func (r *round) skip(c *schedule, tick time.Time, reason string) error {
 func (r *round) newRun(c *schedule, tick time.Time) (history.Run, error) {
 	return withOptions(runner.Request{
 		Command: runner.Build, Trigger: history.Schedule, Schedule: c.Name, At: tick, Select: c.Select, Exclude: c.Exclude,
-	}, r.options).NewRun(r.now)
+	}, r.options, r.secrets).NewRun(r.now)
 }
 
 // withOptions puts the server's target and vars into a request, so that a retry from the command line,
-// or by another server, builds the same tables.
-func withOptions(request runner.Request, options load.Options) runner.Request {
-	if request.RetryOf == 0 {
-		o := request.LoadOptions(options)
-		request.Target, request.Vars, request.SchemaSuffix, request.TablePrefix = o.Target, o.Vars, o.SchemaSuffix, o.TablePrefix
+// or by another server, builds the same tables. A var that holds a secret is only named, as is every
+// one until a load has said what the secrets are.
+func withOptions(request runner.Request, options load.Options, secrets *dag.Secrets) runner.Request {
+	if request.RetryOf != 0 {
+		return request
 	}
+	served := runner.Request{Vars: options.Vars}
+	if secrets != nil {
+		served = served.Withholding(secrets)
+	} else {
+		for _, field := range options.Vars {
+			served.Vars, served.Withheld = nil, append(served.Withheld, field.Key)
+		}
+	}
+	options.Vars, request.Withheld = served.Vars, served.Withheld
+	o := request.LoadOptions(options)
+	request.Target, request.Vars, request.SchemaSuffix, request.TablePrefix = o.Target, o.Vars, o.SchemaSuffix, o.TablePrefix
 	return request
 }
 
