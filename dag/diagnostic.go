@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Pos is a place in a user's file. File is relative to the pipeline's folder, with forward slashes.
@@ -39,6 +41,9 @@ func (d *Diagnostic) WithHint(format string, args ...any) *Diagnostic {
 func (d *Diagnostic) Suggesting(word string, candidates []string) *Diagnostic {
 	if near := Nearest(word, candidates); near != "" {
 		d.Hint = fmt.Sprintf("did you mean %q?", near)
+		if near != word && norm.NFC.String(near) == norm.NFC.String(word) {
+			d.Hint += " The two store their accents differently: rename the file, typing its name again"
+		}
 	}
 	return d
 }

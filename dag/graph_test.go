@@ -74,6 +74,7 @@ func TestGraphMistakes(t *testing.T) {
 		{dag.DuckDB, []*dag.Model{table("a", "b"), table("b", "c"), table("c", "a"), table("d", "a")}, "a.sql:1:1: dependency cycle: a -> b -> c -> a"},
 		{dag.DuckDB, []*dag.Model{table("a", "a")}, "{{ this }} or ${self()}"},
 		{dag.DuckDB, []*dag.Model{table("a", "ordres"), table("orders")}, "unknown ref \"ordres\"\n  hint: did you mean \"orders\"?"},
+		{dag.DuckDB, []*dag.Model{table("a", "caf\u00e9"), table("cafe\u0301")}, "store their accents differently"},
 		{dag.DuckDB, []*dag.Model{table("a", "off")}, "points to a disabled model"},
 		{dag.DuckDB, []*dag.Model{table("a"), table("a")}, "also defined in a.sql"},
 		{dag.DuckDB, []*dag.Model{table("a"), renamed(table("b"), "S", "A")}, "b and a (a.sql) both write S.A"},

@@ -230,7 +230,10 @@ func (l *lexer) word(b *sqlBuilder) error {
 	}
 	opened := block{keyword: l.source[start:l.at], offset: start}
 	rest := l.source[l.at:]
-	switch opened.keyword {
+	if !strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), "{") && opened.keyword != inputBlock {
+		return nil
+	}
+	switch strings.ToLower(opened.keyword) {
 	case inputBlock:
 		if opened.label, rest = cutLabel(rest); opened.label == nil {
 			return nil
@@ -242,6 +245,9 @@ func (l *lexer) word(b *sqlBuilder) error {
 	rest, found := strings.CutPrefix(strings.TrimLeft(rest, " \t\n"), "{")
 	if !found {
 		return nil
+	}
+	if lower := strings.ToLower(opened.keyword); lower != opened.keyword {
+		return dag.Errorf(files.PosAt(l.name, l.source, start), "%s { does not open a block", opened.keyword).WithHint("write %s in lower case", lower)
 	}
 	l.at = len(l.source) - len(rest)
 	if opened.keyword == configBlock || opened.keyword == jsBlock {

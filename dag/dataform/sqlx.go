@@ -23,6 +23,9 @@ func (s *session) declareSQLX(sc *script, function goja.Value) {
 	if b := sc.config(); b != nil {
 		s.configure(a, config, sc.pos(b.offset))
 	}
+	if strings.TrimSpace(sc.source) == "" {
+		s.warnings = append(s.warnings, dag.Errorf(a.pos, "the file is empty, so %s does nothing", a.at.Name))
+	}
 	seen := make(map[string]bool, len(sc.blocks))
 	for i, b := range sc.blocks {
 		if seen[b.keyword] && b.keyword != jsBlock && b.keyword != inputBlock {
