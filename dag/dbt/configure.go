@@ -63,6 +63,7 @@ func (m *manifest) configure(ctx context.Context, n *node) {
 		}
 	}
 	n.Attribute = n.attribute
+	m.checkForms(n)
 	switch m.setKind(n); n.Kind {
 	case dag.NoOp, dag.UnitTest:
 		return

@@ -84,6 +84,9 @@ func (m *manifest) discover(r reader) map[role][]file {
 		} else {
 			list = m.packageFiles(r, p)
 		}
+		if p == m.root {
+			m.warnOfCopies(list)
+		}
 		for _, f := range list {
 			if f.role == docsFile || f.role == propertyFile { // These count once, even if the folders overlap.
 				if seen[[2]string{p.name, f.name}] {
@@ -99,6 +102,7 @@ func (m *manifest) discover(r reader) map[role][]file {
 
 func (m *manifest) packageFiles(r reader, p *pkg) (list []file) {
 	ignored := m.ignoreRules(p)
+	var wanted []string
 	for _, folder := range folders {
 		dirs := strings.Fields(folder.name)
 		if moved := p.file.get(folder.key, cmp.Or(folder.oldKey, folder.key)); moved.present() {
@@ -106,21 +110,30 @@ func (m *manifest) packageFiles(r reader, p *pkg) (list []file) {
 		}
 		for _, dir := range dirs {
 			dir = path.Join(p.dir, strings.ReplaceAll(dir, `\`, "/"))
+			wanted = append(wanted, dir)
 			names, err := files.Walk(m.folder.Dir, dir, func(name string) bool { return name == "target" || name == "dbt_packages" })
 			m.add(dag.Pos{File: dir}, err)
 			for _, name := range names {
 				within := strings.TrimPrefix(name, dir+"/")
-				if role := roleOf(folder.role, within); role != noRole && !ignored.match(strings.TrimPrefix(name, p.dir+"/")) {
+				switch role := roleOf(folder.role, within); {
+				case ignored.match(strings.TrimPrefix(name, p.dir+"/")):
+				case role != noRole:
 					list = append(list, file{p, name, within, role})
+				case p == m.root:
+					m.warnOfUnread(folder.role, name)
 				}
 			}
 		}
+	}
+	if p == m.root {
+		m.checkFolders(wanted)
 	}
 	return list
 }
 
 // plainFiles gives the usual folders their usual meanings, and takes SQL anywhere else for models.
 func (m *manifest) plainFiles() (list []file) {
+	m.checkFolders([]string{"seeds", "snapshots", "analyses", "tests", "macros"})
 	for _, name := range m.folder.Files {
 		top, rest, nested := strings.Cut(name, "/")
 		f := file{m.root, name, name, modelFile}
@@ -133,7 +146,12 @@ func (m *manifest) plainFiles() (list []file) {
 		if nested {
 			skipped = []string{"includes", "target", "dbt_packages", "node_modules"}
 		}
-		if f.role = roleOf(f.role, f.path); f.role != noRole && !slices.Contains(skipped, top) && files.Ext(name) != ".py" {
+		switch role := roleOf(f.role, f.path); {
+		case slices.Contains(skipped, top) || files.Ext(name) == ".py":
+		case role == noRole:
+			m.warnOfUnread(f.role, name)
+		default:
+			f.role = role
 			list = append(list, f)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Project) Load(ctx context.Context, settings dag.Settings) (dag.Contents
 	}
 	m.target = m.newTarget()
 	contents := dag.Contents{Package: p.name}
-	r := reader{ctx, m.report, &basics{project: p, vars: p.vars, target: m.target}}
+	r := reader{ctx: ctx, report: m.report, names: &basics{project: p, vars: p.vars, target: m.target}}
+	m.checkTopLevel()
 	if m.readPackages(r); m.failed() {
 		return contents, m.problems.Err()
 	}

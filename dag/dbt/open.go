@@ -55,7 +55,7 @@ func Open(folder dag.Folder) (dag.Project, error) {
 	if p.flags = p.newFlags(strings.ToUpper); folder.Plain {
 		return p, nil
 	}
-	r := reader{context.Background(), &report{}, &basics{project: p, vars: p.vars, secrets: true}}
+	r := reader{ctx: context.Background(), report: &report{}, names: &basics{project: p, vars: p.vars, secrets: true}}
 	if p.file = r.load(folder.Dir, projectFile); r.failed() {
 		return nil, r.problems.Err()
 	}

@@ -46,7 +46,9 @@ func (r reader) projectName(file yml) string {
 func (m *manifest) readPackages(r reader) {
 	m.root = &pkg{name: m.name, dir: ".", file: m.file}
 	m.packages = []*pkg{m.root}
-	r.check(m.file, projectKeys)
+	own := r
+	own.strange = map[string]bool{}
+	own.check(m.file, projectKeys)
 	installed := m.installDir
 	entries, _ := os.ReadDir(filepath.Join(m.folder.Dir, installed)) // What is missing is reported below.
 	for _, entry := range entries {
@@ -93,7 +95,7 @@ type ListedPackage struct {
 // ListedPackages reads packages.yml or a file of its form, whose name is absolute or relative to the
 // project's folder. It needs no Load.
 func (p *Project) ListedPackages(ctx context.Context, name string) (listed []ListedPackage, err error) {
-	r := reader{ctx, &report{}, &basics{project: p, vars: p.vars, secrets: true}}
+	r := reader{ctx: ctx, report: &report{}, names: &basics{project: p, vars: p.vars, secrets: true}}
 	for _, item := range r.items(r.load(p.folder.Dir, name).get("packages"), false) {
 		entry := ListedPackage{Pos: item.pos()}
 		for key, value := range r.entries(item) {

@@ -49,8 +49,8 @@ type column struct {
 
 const (
 	fileKeys  = " version models seeds snapshots analyses sources macros data_tests unit_tests exposures metrics semantic_models saved_queries groups functions anchors "
-	patchKeys = " name description config columns tests data_tests constraints meta docs tags access group versions latest_version" +
-		" deprecation_date time_spine relation quote_columns "
+	patchKeys = " name description config columns tests data_tests constraints meta docs access group versions latest_version" +
+		" deprecation_date time_spine relation "
 	columnKeys = " name description data_type tests data_tests constraints quote meta tags config granularity "
 )
 
@@ -59,7 +59,7 @@ func (m *manifest) readProperties(ctx context.Context, found []file) (all proper
 	dag.Parallel(len(found), func(i int) {
 		f := found[i]
 		names := &basics{project: m.Project, vars: f.pkg.vars, target: m.target, doc: m.docFunction(f.pkg)}
-		each[i] = m.readPropertyFile(reader{ctx, m.report, names}, f)
+		each[i] = m.readPropertyFile(reader{ctx: ctx, report: m.report, names: names}, f)
 	})
 	for _, one := range each {
 		all.patches, all.sources, all.nodes = append(all.patches, one.patches...), append(all.sources, one.sources...), append(all.nodes, one.nodes...)
@@ -74,6 +74,9 @@ func (m *manifest) readPropertyFile(r reader, f file) (found properties) {
 	root := r.load(m.folder.Dir, f.name)
 	if m.folder.Plain && !root.is(yaml.MappingNode) { // Any YAML may lie in a plain folder.
 		return found
+	}
+	if f.pkg == m.root && (!m.folder.Plain || root.get("models", "sources", "seeds", "snapshots", "unit_tests").present()) {
+		r.strange = map[string]bool{}
 	}
 	r.check(root, fileKeys)
 	for _, resource := range [...]dag.Resource{dag.ResourceModel, dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceAnalysis, dag.ResourceTest} {

@@ -78,6 +78,9 @@ func locate(fallback dag.Pos, err error) error {
 	if inner, ok := errors.AsType[*dag.Diagnostic](failure.Err); ok {
 		problem.Message, problem.Hint = inner.Message, inner.Hint
 	}
+	if undefined, ok := errors.AsType[*jinja.UndefinedError](failure.Err); ok && undefined.Value == (jinja.Undefined{Name: undefined.Value.Name}) {
+		problem.Suggesting(undefined.Value.Name, []string{"config", "ref", "source", "var", "env_var", "this", "target", "is_incremental"})
+	}
 	const mostCalls = 8
 	calls := 0
 	for _, frame := range append([]jinja.Frame{{Pos: failure.Pos}}, failure.Stack...) {

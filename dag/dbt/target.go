@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,14 +29,30 @@ func (p *Project) findProfiles() string {
 	if files.Exists(p.folder.Dir, profilesFile) {
 		return profilesFile
 	}
-	current, _ := os.Getwd()
-	home, _ := os.UserHomeDir()
-	for _, dir := range []string{current, filepath.Join(home, ".dbt")} {
-		if filepath.IsAbs(dir) && files.Exists(dir, profilesFile) {
+	for _, dir := range profileDirs() {
+		if files.Exists(dir, profilesFile) {
 			return filepath.Join(dir, profilesFile)
 		}
 	}
 	return ""
+}
+
+// profileDirs are the places to look in after the project's own folder.
+func profileDirs() []string {
+	current, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	return slices.DeleteFunc([]string{current, filepath.Join(home, ".dbt")}, func(dir string) bool { return !filepath.IsAbs(dir) })
+}
+
+// refuseMisnamedProfiles keeps a slip in the file's name from sending the run to the embedded warehouse.
+func (p *Project) refuseMisnamedProfiles(r reader) {
+	for _, dir := range append([]string{p.folder.Dir}, profileDirs()...) {
+		if found := misnamed(profilesFile, topLevel(dir, false)); found != "" {
+			r.errorf(dag.Pos{File: filepath.Join(dir, found)}, "the file is not read under this name").
+				WithHint("rename it to %s, or choose the warehouse with --warehouse", profilesFile)
+			return
+		}
+	}
 }
 
 // readProfile picks the target. When the warehouse was chosen elsewhere, the profile gives what it can,
@@ -46,7 +63,12 @@ func (p *Project) readProfile(r reader) {
 	}
 	p.profileName = cmp.Or(os.Getenv("DBT_PROFILE"), r.text(p.file.get("profile")))
 	path := p.findProfiles()
-	if path == "" || p.profileName == "" {
+	switch {
+	case path == "":
+		p.refuseMisnamedProfiles(r)
+		return
+	case p.profileName == "":
+		r.errorf(p.file.pos(), "the project names no profile of %s", path).WithHint("add a line such as profile: %s, or choose the warehouse with --warehouse", p.name)
 		return
 	}
 	output := p.findOutput(r, r.load(p.folder.Dir, path))
@@ -60,7 +82,11 @@ func (p *Project) readProfile(r reader) {
 				continue
 			}
 		}
-		p.output = append(p.output, dag.Field{Key: key.Value, Value: toPlain(r.value(value))})
+		field := dag.Field{Key: key.Value, Value: toPlain(r.value(value))}
+		if name, ok := field.Value.(string); ok && field.Key == "type" {
+			field.Value = strings.ToLower(name)
+		}
+		p.output = append(p.output, field)
 	}
 	p.hideSecrets(dag.Fields(p.output))
 	p.defaults.Schema = p.output.Text("schema", "dataset")
@@ -79,7 +105,12 @@ func (p *Project) readProfile(r reader) {
 		r.errorf(output.pos(), "target %s: %v", p.targetName, err)
 	}
 	for _, key := range ignored {
-		r.warnf(output.get(key).pos(), "the profile's %s has no effect here", key)
+		// The default of one of these would send the tables elsewhere, or unencrypted.
+		if near := dag.Nearest(key, []string{"path", "schema", "port", "sslmode"}); near != "" && !output.get(near).present() {
+			r.errorf(output.get(key).pos(), "unknown setting %q in target %s", key, p.targetName).WithHint("did you mean %q?", near)
+		} else {
+			r.warnf(output.get(key).pos(), "the profile's %s has no effect here", key)
+		}
 	}
 	connection.Origin = path + ", target " + p.targetName
 	p.defaults.Connection = &connection

@@ -105,6 +105,9 @@ type reader struct {
 	ctx context.Context //nolint:containedctx // A reader lasts for one call of Open or Load.
 	*report
 	names jinja.Resolver
+	// strange holds the unknown keys of one file that have had their warning. Where it is nil, as for the
+	// files of other people's packages, only likely typos get one.
+	strange map[string]bool
 }
 
 func (r reader) load(dir, name string) yml {
@@ -176,12 +179,28 @@ func (r reader) check(y yml, known string) {
 		switch at := strings.Index(known, " "+key.Value+" "); {
 		case at >= 0 && y.get(key.Value).Node != value.Node:
 			r.warnf(key.pos(), "%s is given again further down, and only the last counts", key.Value).WithHint("join the two")
-		case at < 0:
-			if near := dag.Nearest(key.Value, strings.Fields(known)); near != "" {
-				r.warnf(key.pos(), "unknown key %q has no effect", key.Value).WithHint("did you mean %q?", near)
-			}
+		case at < 0 && known != "":
+			r.warnOfKey(key, value, strings.Fields(known))
 		}
 	}
+}
+
+func (r reader) warnOfKey(key, value yml, known []string) {
+	near := dag.Nearest(key.Value, known)
+	switch {
+	case r.strange != nil && slices.Contains(known, "config") && slices.Contains(knownKeys(), settingKey(key.Value)):
+		r.warnf(key.pos(), "%s has no effect in this place", key.Value).WithHint("put it under config:")
+	case near != "":
+		r.warnf(key.pos(), "unknown key %q has no effect", key.Value).WithHint("did you mean %q?", near)
+	case r.strange != nil && !r.strange[key.Value] && !holdsAnchor(value.Node):
+		r.strange[key.Value] = true
+		r.warnf(key.pos(), "unknown key %q has no effect", key.Value).WithHint("check its indentation. Keys of your own belong under meta")
+	}
+}
+
+// holdsAnchor is true of a value that is there for aliases to use.
+func holdsAnchor(node *yaml.Node) bool {
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, holdsAnchor)
 }
 
 // named lists the entries of a list of mappings that have a name, and reports the others.

@@ -162,7 +162,7 @@ func TestMessages(t *testing.T) {
 		"{% for x in y %}\n{% endif %}":   "2:1: unexpected tag 'endif'; the for on line 1 is still open and needs {% endfor %}",
 		"\n{% if x %}":                    "2:1: this if is never closed with {% endif %}",
 		"{{ ref({{ x }}) }}":              "1:8: tags cannot be nested",
-		"{{ ref(‘x’) }}":                  "1:8: unexpected character '‘'",
+		"{{ ref(‘x’) }}":                  "1:8: unexpected character '‘'; type a straight quote",
 		"{{ f(a=1 b=2) }}":                "1:10: expected ',' or ')', got 'b'",
 		"{% include 'x' %}":               "1:1: {% include %} is not supported",
 		"{% set x = 1 }}":                 "1:14: expected '%}', got '}'",

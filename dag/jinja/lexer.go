@@ -132,6 +132,9 @@ func (lx *lexer) operator(c byte) {
 	case '+', '-', '%', '~', '[', ']', '(', ')', '.', ':', '|', ',', ';':
 	default:
 		r, _ := utf8.DecodeRuneInString(lx.text[lx.pos:])
+		if strings.ContainsRune("‘’“”„´", r) {
+			lx.failAt(lx.pos, `unexpected character %q; type a straight quote, ' or "`, r)
+		}
 		lx.failAt(lx.pos, "unexpected character %q", r)
 	}
 	lx.pos++
