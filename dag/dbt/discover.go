@@ -106,7 +106,9 @@ func (m *manifest) packageFiles(r reader, p *pkg) (list []file) {
 	for _, folder := range folders {
 		dirs := strings.Fields(folder.name)
 		if moved := p.file.get(folder.key, cmp.Or(folder.oldKey, folder.key)); moved.present() {
-			dirs = texts(r.value(moved))
+			if dirs = texts(r.value(moved)); p == m.root {
+				m.checkListed(moved.pos(), dirs, folder.name)
+			}
 		}
 		for _, dir := range dirs {
 			dir = path.Join(p.dir, strings.ReplaceAll(dir, `\`, "/"))

@@ -73,6 +73,19 @@ func (m *manifest) checkFolders(wanted []string) {
 	}
 }
 
+// checkListed warns of a listed folder that is missing while one of a like name is there. Being missing
+// is not enough: projects list folders that they do not use yet.
+func (m *manifest) checkListed(pos dag.Pos, dirs []string, usual string) {
+	for _, dir := range dirs {
+		if dir == usual || files.Exists(m.folder.Dir, dir) {
+			continue
+		}
+		if near := dag.Nearest(dir, topLevel(m.folder.Dir, true)); near != "" && looseName(near) != looseName(dir) { // checkFolders has the rest.
+			m.warnf(pos, "there is no folder %s", dir).WithHint("did you mean %q?", near)
+		}
+	}
+}
+
 // warnOfUnread explains a file without a role that looks as if it were meant to have its folder's.
 func (m *manifest) warnOfUnread(folder role, name string) {
 	var hint string
