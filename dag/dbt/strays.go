@@ -95,6 +95,8 @@ func (m *manifest) warnOfUnread(folder role, name string) {
 		hint = "remove .txt from its name"
 	case folder == seedFile && slices.Contains([]string{".tsv", ".xlsx", ".xls", ".ods", ".numbers"}, ext):
 		hint = "save it as a .csv file, or move it out of the seeds"
+	case ext == ".sqlx" && !m.folder.Plain:
+		hint = "SQLX needs a folder without " + projectFile
 	}
 	if hint != "" {
 		m.warnf(dag.Pos{File: name}, "the file is left out, because of its extension").WithHint("%s", hint)
