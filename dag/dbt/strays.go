@@ -50,8 +50,7 @@ func (m *manifest) checkTopLevel() {
 			continue
 		}
 		say := m.warnf
-		// Without these the models would be built with other settings. pipelines.yml may be a CI service's.
-		if wanted == projectFile || strings.HasPrefix(strings.ToLower(found), "pipeline.") {
+		if wanted == projectFile { // The models would be built without their settings.
 			say = m.errorf
 		}
 		say(dag.Pos{File: found}, "the file is not read under this name").WithHint("rename it to %s", wanted)

@@ -2,6 +2,7 @@ package load
 
 import (
 	"net/url"
+	"os"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
@@ -69,7 +70,7 @@ func ReadConfig(dir string) (Config, error) {
 	case other:
 		r.file = otherConfigFile
 	case !usual:
-		return c, nil
+		return c, refuseMisnamedConfig(dir)
 	}
 	root, err := files.ReadYAML(dir, r.file)
 	if r.problems.Add(dag.Pos{}, err); root != nil {
@@ -77,6 +78,17 @@ func ReadConfig(dir string) (Config, error) {
 	}
 	c.secrets = append(r.secrets, c.Notify.Webhook)
 	return c, r.problems.Err()
+}
+
+// refuseMisnamedConfig finds pipeline.yml in another letter case, or with the .txt that Notepad adds.
+func refuseMisnamedConfig(dir string) error {
+	entries, _ := os.ReadDir(dir) // The search for models reports a folder that cannot be read.
+	for _, entry := range entries {
+		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt"); name == configFile || name == otherConfigFile {
+			return dag.Diagnostics{dag.Errorf(dag.Pos{File: entry.Name()}, "the file is not read under this name").WithHint("rename it to %s", configFile)}
+		}
+	}
+	return nil
 }
 
 func (r *reader) config(root *yaml.Node, c *Config) {
