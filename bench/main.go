@@ -25,6 +25,7 @@ type options struct {
 	postgres            string
 	projects, dataform3 string
 	keep                string
+	wait                bool
 }
 
 func main() {
@@ -49,6 +50,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	flags.StringVar(&o.projects, "projects", "", "a `folder` that holds dbt-utils and dbt_github, with their packages installed")
 	flags.StringVar(&o.dataform3, "dataform-modules", "", "a node_modules `folder` that holds @dataform/core")
 	flags.StringVar(&o.keep, "keep", "", "a `folder` in which to leave the projects; their databases are left too")
+	flags.BoolVar(&o.wait, "wait", false, "wait for Enter between preparing a workload and timing it, so that the machine can fall quiet")
 	list := flags.Bool("list", false, "list the workloads")
 	if err := flags.Parse(args); err != nil {
 		return err

@@ -90,7 +90,8 @@ func (w workload) run(ctx context.Context, o options, progress io.Writer) (resul
 	}
 	var sites []*site
 	newSite := func(name string) *site {
-		sites = append(sites, &site{options: o, engine: w.engine, dir: filepath.Join(root, name), database: "orchestrator_bench_" + name})
+		database := strings.ReplaceAll("orchestrator_bench_"+w.name+"_"+name, "-", "_")
+		sites = append(sites, &site{options: o, engine: w.engine, dir: filepath.Join(root, name), database: database})
 		return sites[len(sites)-1]
 	}
 	defer func() {
@@ -107,8 +108,14 @@ func (w workload) run(ctx context.Context, o options, progress io.Writer) (resul
 	}
 	contenders := slices.DeleteFunc(slices.Clone(w.contenders), func(c contender) bool { return !o.has(c.tool) })
 	for i, c := range contenders {
-		newSite(strconv.Itoa(i))
+		if err := newSite(strconv.Itoa(i)).prepare(ctx, source, c); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
 		results = append(results, result{name: c.name})
+	}
+	if o.wait {
+		fmt.Fprintf(progress, "%s: ready; press Enter to time it\n", w.name)
+		_, _ = fmt.Scanln() // Any input will do, and so will its end.
 	}
 	for round := range o.runs {
 		for i, c := range contenders {
@@ -127,10 +134,10 @@ func (w workload) run(ctx context.Context, o options, progress io.Writer) (resul
 	return results, nil
 }
 
-// attempt readies a contender's site and adds one timed run to its result.
+// attempt adds one timed run to a contender's result.
 func (w workload) attempt(ctx context.Context, c contender, source, s *site, into *result) error {
 	first := len(into.samples) == 0
-	if first || w.fresh {
+	if !first && w.fresh {
 		if err := s.prepare(ctx, source, c); err != nil {
 			return err
 		}
