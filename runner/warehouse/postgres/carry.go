@@ -42,8 +42,27 @@ func (v *view) create(verb string) string {
 	return fmt.Sprintf("%s %s %s%s as\n%s", verb, warehouse.Keyword(v.kind), v.relation.SQL(), v.options, v.definition)
 }
 
-// Carry implements warehouse.Carrier.
-func (c *conn) Carry(ctx context.Context, change warehouse.Change) (warehouse.Carry, error) {
+// carryTries is how often the catalog is read before an error in doing so is believed.
+const carryTries = 5
+
+// Carry implements warehouse.Carrier. Reading a view's definition fails if another of its inputs is
+// swapped at that moment, as happens when models are built in parallel.
+func (c *conn) Carry(ctx context.Context, change warehouse.Change) (carry warehouse.Carry, err error) {
+	for range carryTries {
+		carry, err = c.readCarry(ctx, change)
+		refusal, ok := errors.AsType[*warehouse.Error](err)
+		if !ok || refusal.Cause != warehouse.Permanent {
+			break
+		}
+		if c.pg.TxStatus() != 'I' { // The error has ended a transaction, so the whole build must start again.
+			refusal.Cause = warehouse.Stale
+			break
+		}
+	}
+	return carry, err
+}
+
+func (c *conn) readCarry(ctx context.Context, change warehouse.Change) (warehouse.Carry, error) {
 	k := carrier{conn: c, change: change, seen: map[int64]*view{}}
 	old := change.Old.Relation
 	oid := dag.Literal(old.SQL()) + "::regclass"
@@ -104,6 +123,9 @@ func (k *carrier) views(ctx context.Context, oid string) ([]*view, error) {
 		views[i] = &view{
 			relation: dag.Relation{Database: k.change.Old.Relation.Database, Schema: dag.Text(row[1]), Name: dag.Text(row[2])},
 			kind:     kinds[row[3]], options: dag.Text(row[4]), definition: dag.Text(row[5]), ours: row[7] == true,
+		}
+		if row[5] == nil {
+			return nil, &warehouse.Error{Message: fmt.Sprintf("the view %s was dropped while it was read", views[i].relation)}
 		}
 		views[i].oid, _ = row[0].(int64)
 		err = errors.Join(err, fromJSON(row[6], &views[i].columns))
