@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
+	"unicode"
 )
 
 // Pos is a place in a user's file. File is relative to the pipeline's folder, with forward slashes.
@@ -41,11 +40,16 @@ func (d *Diagnostic) WithHint(format string, args ...any) *Diagnostic {
 func (d *Diagnostic) Suggesting(word string, candidates []string) *Diagnostic {
 	if near := Nearest(word, candidates); near != "" {
 		d.Hint = fmt.Sprintf("did you mean %q?", near)
-		if near != word && norm.NFC.String(near) == norm.NFC.String(word) {
+		if hasSeparateAccent(near) != hasSeparateAccent(word) {
 			d.Hint += " The two store their accents differently: rename the file, typing its name again"
 		}
 	}
 	return d
+}
+
+// hasSeparateAccent finds an accent stored apart from its letter, as macOS stores it in file names.
+func hasSeparateAccent(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Mn, r) })
 }
 
 func (d *Diagnostic) Error() string {
