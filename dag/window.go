@@ -89,22 +89,28 @@ func (p Period) Covering(span Window) ([]Window, error) {
 
 // Filter is the SQL condition that column lies in the window. Reads and deletes both use it.
 func (w Window) Filter(engine Engine, column string) string {
-	return fmt.Sprintf("%s >= %s and %s < %s", column, bound(engine, w.Start), column, bound(engine, w.End))
+	return bound(engine, column, ">=", w.Start) + " and " + bound(engine, column, "<", w.End)
 }
 
-// bound spells one end of a window. To compare a date or a timestamp without a zone with an instant,
-// DuckDB converts every row and skips no block. So it gets the wall clock, which means the same in a
-// session in t's zone, except around a change of the clocks.
-func bound(engine Engine, t time.Time) string {
-	const margin = 25 * time.Hour
+// bound compares a column with one end of a window. DuckDB gets the wall clock, which means the same in a
+// session in t's zone. Given an instant it converts every row and skips no block, and it takes a date
+// column's statistics for UTC, which gives wrong rows. Only an hour that the clocks change around needs one.
+func bound(engine Engine, column, operator string, t time.Time) string {
+	const margin = 2 * time.Hour
 	from, until := t.ZoneBounds()
+	nearChange := !from.IsZero() && t.Sub(from) < margin || !until.IsZero() && until.Sub(t) < margin
+	startsDay := t.Equal(Day.Containing(t).Start)
+	value := engine.Timestamp(t)
 	switch {
-	case engine != DuckDB || !from.IsZero() && t.Sub(from) < margin || !until.IsZero() && until.Sub(t) < margin:
-		return engine.Timestamp(t)
-	case t.Equal(Day.Containing(t).Start):
-		return "date '" + t.Format(time.DateOnly) + "'"
+	case engine != DuckDB:
+	case startsDay:
+		if value = "date '" + t.Format(time.DateOnly) + "'"; nearChange { // Midnight may come twice.
+			column = "cast(" + column + " as date)"
+		}
+	case !nearChange:
+		value = "timestamp '" + t.Format("2006-01-02 15:04:05.999999") + "'"
 	}
-	return "timestamp '" + t.Format("2006-01-02 15:04:05.999999") + "'"
+	return column + " " + operator + " " + value
 }
 
 func (w Window) String() string { return "[" + formatBound(w.Start) + ", " + formatBound(w.End) + ")" }

@@ -74,7 +74,7 @@ func TestDuckDBGetsWallClockBoundsAwayFromClockChanges(t *testing.T) {
 	}
 	for want, window := range map[string]dag.Window{
 		"at >= date '2026-06-01' and at < timestamp '2026-06-01 01:00:00'":                               dag.Hour.Containing(time.Date(2026, 6, 1, 0, 0, 0, 0, zone)),
-		"at >= date '2026-10-31' and at < timestamptz '2026-11-01 00:00:00-04:00'":                       dag.Day.Containing(time.Date(2026, 10, 31, 0, 0, 0, 0, zone)),
+		"at >= date '2026-10-31' and at < date '2026-11-01'":                                             dag.Day.Containing(time.Date(2026, 10, 31, 0, 0, 0, 0, zone)),
 		"at >= timestamptz '2026-11-01 01:00:00-04:00' and at < timestamptz '2026-11-01 01:00:00-05:00'": dag.Hour.Containing(time.Date(2026, 11, 1, 5, 0, 0, 0, time.UTC).In(zone)),
 	} {
 		if got := window.Filter(dag.DuckDB, "at"); got != want {

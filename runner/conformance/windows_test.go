@@ -59,15 +59,19 @@ func wantWindows(p *pipeline, outcome pipelinetest.Outcome, want string) {
 
 func TestWindowsTileTimeAcrossClockChanges(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
-		p.Settings("timezone: America/New_York")
 		p.Model("input", view+", event_time='ts'", all)
 		for _, change := range []struct {
-			start time.Time // Midnight in New York on the day before.
+			zone  string
+			start time.Time // Midnight there on the day before.
 			hours []string
 		}{
-			{time.Date(2026, 3, 7, 5, 0, 0, 0, time.UTC), []string{"2026-03-07|48", "2026-03-08|46", "2026-03-09|48"}},
-			{time.Date(2026, 10, 31, 4, 0, 0, 0, time.UTC), []string{"2026-10-31|48", "2026-11-01|50", "2026-11-02|46"}},
+			{"America/New_York", time.Date(2026, 3, 7, 5, 0, 0, 0, time.UTC), []string{"2026-03-07|48", "2026-03-08|46", "2026-03-09|48"}},
+			// In Havana the clocks change at midnight.
+			{"America/Havana", time.Date(2026, 3, 7, 5, 0, 0, 0, time.UTC), []string{"2026-03-07|48", "2026-03-08|46", "2026-03-09|48"}},
+			{"America/Havana", time.Date(2026, 10, 31, 4, 0, 0, 0, time.UTC), []string{"2026-10-31|48", "2026-11-01|50", "2026-11-02|46"}},
+			{"America/New_York", time.Date(2026, 10, 31, 4, 0, 0, 0, time.UTC), []string{"2026-10-31|48", "2026-11-01|50", "2026-11-02|46"}},
 		} {
+			p.Settings("timezone: " + change.zone)
 			var rows []string // The first and last instant of each hour.
 			for hour := range 72 {
 				at := change.start.Add(time.Duration(hour) * time.Hour)
@@ -83,6 +87,9 @@ func TestWindowsTileTimeAcrossClockChanges(t *testing.T) {
 			p.Now = change.start.Add(60 * time.Hour)
 			p.Run(runner.Request{FullRefresh: true}).Succeeds()
 			p.Build()
+			p.Want("select * from $s.counted", change.hours...)
+			// Built alone, the day of the change leaves the next one as it is.
+			p.Run(runner.Request{From: change.start.Add(30 * time.Hour), To: change.start.Add(31 * time.Hour)}).Succeeds()
 			p.Want("select * from $s.counted", change.hours...)
 			total := map[time.Month]string{time.March: "142", time.October: "144"}[change.start.Month()]
 			p.Want("select count(*), count(distinct ts), (select count(*) from $s.naive) from $s.copied", total+"|"+total+"|"+total)
