@@ -4,13 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"orchestrator/dag"
 	"orchestrator/runner"
+	"orchestrator/runner/history"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -33,14 +36,35 @@ func (a *app) plan(ctx context.Context, dir string, f *requestFlags) error {
 		if err != nil {
 			return err
 		}
-		out := bufio.NewWriter(a.stdout)
+		out, show := bufio.NewWriter(a.stdout), printPlan
+		if a.logFormat == "json" {
+			show = encodePlan
+		}
 		for _, plan := range plans {
-			if printPlan(out, plan); plan.Err != nil {
+			if show(out, plan); plan.Err != nil {
 				err = exitFailed
 			}
 		}
 		return cmp.Or(out.Flush(), err)
 	})
+}
+
+// encodePlan writes a plan as one line of JSON.
+func encodePlan(out io.Writer, plan runner.Planned) {
+	line := struct {
+		Node    string         `json:"node"`
+		Kind    dag.Kind       `json:"kind"`
+		Mode    string         `json:"mode,omitempty"`
+		Reason  string         `json:"reason,omitempty"`
+		Notes   []string       `json:"notes,omitempty"`
+		Windows []dag.Window   `json:"windows,omitempty"`
+		Steps   []history.Step `json:"steps"`
+		Error   string         `json:"error,omitempty"`
+	}{plan.Model.Label(), plan.Model.Kind, plan.Mode, plan.Reason, append(plan.Notices, plan.Notes...), plan.Windows, plan.Steps, ""}
+	if plan.Err != nil {
+		line.Error = plan.Err.Error()
+	}
+	_ = json.NewEncoder(out).Encode(line) // The caller's Flush reports a failed write.
 }
 
 // printPlan writes a plan as an SQL script, with all that is not a statement in comments.

@@ -79,7 +79,7 @@ func locate(fallback dag.Pos, err error) error {
 		problem.Message, problem.Hint = inner.Message, inner.Hint
 	}
 	if undefined, ok := errors.AsType[*jinja.UndefinedError](failure.Err); ok && undefined.Value == (jinja.Undefined{Name: undefined.Value.Name}) {
-		problem.Suggesting(undefined.Value.Name, []string{"config", "ref", "source", "var", "env_var", "this", "target", "is_incremental"})
+		problem = problem.Suggesting(undefined.Value.Name, []string{"config", "ref", "source", "var", "env_var", "this", "target", "is_incremental"})
 	}
 	const mostCalls = 8
 	calls := 0
