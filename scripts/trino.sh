@@ -65,6 +65,8 @@ connector.name=iceberg
 iceberg.catalog.type=TESTING_FILE_METASTORE
 hive.metastore.catalog.dir=file://$dir/tables
 iceberg.max-partitions-per-writer=1000
+# Statistics would add a second commit to every write.
+iceberg.extended-statistics.collect-on-write=false
 END
   # With this a session can set retry_policy to TASK.
   cat >"$etc/exchange-manager.properties" <<END
@@ -76,7 +78,7 @@ END
 # launch trades peak speed for a quick start: one compiler tier, no bytecode checks, the simplest collector.
 launch() (
   cd "$dir/$1"
-  AWS_EC2_METADATA_DISABLED=true nohup nice "$dir/env/bin/java" -Xmx"${TRINO_HEAP:-2G}" -Xms512M \
+  AWS_EC2_METADATA_DISABLED=true nohup nice "$dir/env/bin/java" -Xmx"${TRINO_HEAP:-2G}" -Xms"${TRINO_HEAP:-2G}" \
     -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC \
     -XX:ReservedCodeCacheSize=256M -XX:+ExitOnOutOfMemoryError -Djdk.attach.allowAttachSelf=true -Dfile.encoding=UTF-8 \
     -Dconfig="$dir/$1/etc/config.properties" -cp "$server/lib/*" io.trino.server.TrinoServer \

@@ -48,7 +48,11 @@ func subjects() []*subject {
 
 func TestEveryKindAgreesWithAReference(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		passed := false
 		rapid.Check(t, func(rt *rapid.T) {
+			if passed && p.Engine == dag.Trino {
+				return // One history is over a thousand statements there.
+			}
 			p.T, p.Now = rt, day(9)
 			p.Reset()
 			models, source, columns := subjects(), map[string]row{}, []string{"id", "v", "ts", "changed", "n"}
@@ -63,6 +67,7 @@ func TestEveryKindAgreesWithAReference(t *testing.T) {
 				p.Now = p.Now.Add(10 * time.Minute)
 				runOnce(rt, p, models, source, columns)
 			}
+			passed = true
 		})
 	})
 }

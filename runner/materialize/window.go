@@ -153,6 +153,17 @@ func (b *build) writeWindow(ctx context.Context, w dag.Window, leader bool) erro
 	}
 	s, event := b.series.shape, b.series.event
 	remove := edit{purpose: "delete the window's rows", loss: DropsRows, where: w.Filter(b.scope.Engine, s.target(dest)(event.Name))}
+	if !b.traits.Transactions && b.series.key == nil && !s.doubtful() && (!leader || len(s.alter) == 0) {
+		// A window that has no rows yet needs only an insert, which spares staging and a join.
+		row, err := b.value(ctx, fmt.Sprintf("select 1 from %s as %s where %s limit 1", b.target.SQL(), dest, remove.where))
+		if err != nil {
+			return err
+		}
+		if b.columns = s.after; row == nil {
+			b.write(b.insertQuery(s, b.result.Query, w.Filter(b.scope.Engine, qualified("q")(event.Name))))
+			return nil
+		}
+	}
 	if !b.traits.Transactions || b.protected || b.scope.ReadSelf || s.doubtful() || b.series.key != nil || leader {
 		return b.stageWindow(ctx, w, remove, leader)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"orchestrator/dag"
@@ -19,7 +20,9 @@ type conn struct {
 	session session
 	locks   *locks
 	catalog string
-	options warehouse.Options
+	// plainSchemas is the cluster's.
+	plainSchemas *sync.Map
+	options      warehouse.Options
 	// held is the keys of the tables that this connection has locked.
 	held []string
 }

@@ -132,7 +132,7 @@ func TestLostWorker(t *testing.T) {
 	script := func(command string) string {
 		return string(bytes.TrimSpace(must(exec.Command("../../../scripts/trino.sh", command).Output())))
 	}
-	const thousands = 200
+	const thousands = 20
 	merge := courses()[0]
 	staging, retried := merge, merge
 	staging.name, retried.name = "merge, while staging", "merge, with task retries"

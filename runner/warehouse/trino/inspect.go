@@ -17,37 +17,59 @@ func (c *conn) qualify(r dag.Relation) dag.Relation {
 	return dag.Relation{Database: strings.ToLower(cmp.Or(r.Database, c.catalog)), Schema: strings.ToLower(r.Schema), Name: strings.ToLower(r.Name)}
 }
 
+// Inspect asks its questions one by one, and only those it must: a union of them would need the workers.
 func (c *conn) Inspect(ctx context.Context, scope dag.Relation) (warehouse.Schema, error) {
 	stored := c.qualify(scope)
-	where, named := "table_schema = "+dag.Literal(stored.Schema), ""
+	catalog, where := dag.Quote(stored.Database), "table_schema = "+dag.Literal(stored.Schema)
 	if scope.Name != "" {
-		where, named = where+" and table_name = "+dag.Literal(stored.Name), " and name = "+dag.Literal(stored.Name)
+		where += " and table_name = " + dag.Literal(stored.Name)
 	}
-	// information_schema calls a materialized view a table.
-	rows, err := c.run(ctx, fmt.Sprintf(`select '', '' from %[1]s.information_schema.schemata where schema_name = %[2]s
-union all select table_name, table_type from %[1]s.information_schema.tables where %[3]s
-union all select name, 'MATERIALIZED' from system.metadata.materialized_views where catalog_name = %[4]s and schema_name = %[2]s%[5]s`,
-		dag.Quote(stored.Database), dag.Literal(stored.Schema), where, dag.Literal(stored.Database), named), 0)
+	rows, err := c.run(ctx, fmt.Sprintf("select table_name, table_type from %s.information_schema.tables where %s", catalog, where), 0)
 	if err != nil {
 		return warehouse.Schema{}, err
 	}
-	schema := warehouse.Schema{Exists: len(rows.Values) > 0, Tables: map[string]*warehouse.Table{}}
+	schema := warehouse.Schema{Exists: true, Tables: map[string]*warehouse.Table{}}
 	for _, row := range rows.Values {
 		name, kind := dag.Text(row[0]), dag.Table
-		switch row[1] {
-		case "VIEW":
+		if row[1] == "VIEW" {
 			kind = dag.View
-		case "MATERIALIZED":
-			kind = dag.MaterializedView
 		}
-		if name != "" && (schema.Tables[name] == nil || kind == dag.MaterializedView) {
-			schema.Tables[name] = &warehouse.Table{Existing: dag.Existing{Relation: scope.Named(name), Kind: kind}}
-		}
+		schema.Tables[name] = &warehouse.Table{Existing: dag.Existing{Relation: scope.Named(name), Kind: kind}}
+	}
+	if len(schema.Tables) == 0 {
+		rows, err = c.run(ctx, fmt.Sprintf("select 1 from %s.information_schema.schemata where schema_name = %s", catalog, dag.Literal(stored.Schema)), 0)
+		schema.Exists = err == nil && len(rows.Values) > 0
+		return schema, err
+	}
+	if err := c.findMaterialized(ctx, stored, schema); err != nil {
+		return warehouse.Schema{}, err
 	}
 	if table := schema.Tables[stored.Name]; table != nil {
 		table.Columns, err = c.columns(ctx, table, stored.Database, where)
 	}
 	return schema, err
+}
+
+// findMaterialized corrects the kind of materialized views, which information_schema calls tables. We make
+// none, so a schema that was found to have none is not asked again about a single table.
+func (c *conn) findMaterialized(ctx context.Context, stored dag.Relation, schema warehouse.Schema) error {
+	if _, plain := c.plainSchemas.Load(stored.Named("")); plain && stored.Name != "" {
+		return nil
+	}
+	rows, err := c.run(ctx, fmt.Sprintf("select name from system.metadata.materialized_views where catalog_name = %s and schema_name = %s",
+		dag.Literal(stored.Database), dag.Literal(stored.Schema)), 0)
+	if err != nil {
+		return err
+	}
+	if c.plainSchemas.Delete(stored.Named("")); len(rows.Values) == 0 {
+		c.plainSchemas.Store(stored.Named(""), true)
+	}
+	for _, row := range rows.Values {
+		if table := schema.Tables[dag.Text(row[0])]; table != nil {
+			table.Kind = dag.MaterializedView
+		}
+	}
+	return nil
 }
 
 // columns asks a table itself, since information_schema passes over one that it cannot read in silence.

@@ -73,10 +73,12 @@ func (l *locks) announce() notice {
 	l.number, l.untold = l.number+1, false
 	n := notice{owner: l.owner, number: l.number}
 	for key, table := range l.tables {
-		if table.state == held {
+		switch table.state {
+		case held:
 			n.keys = append(n.keys, key)
-		} else if table.state == wanted {
+		case wanted:
 			n.keys = append(n.keys, wants+key)
+		default:
 		}
 	}
 	return n

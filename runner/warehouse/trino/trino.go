@@ -15,6 +15,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,8 @@ type cluster struct {
 	transport *http.Transport
 	locks     *locks
 	reached   atomic.Bool
+	// plainSchemas has a key for each schema that is known to have no materialized views.
+	plainSchemas sync.Map
 }
 
 // Open reads the address, trino://user:password@host:port/catalog with the optional parameters ssl,
@@ -139,7 +142,7 @@ func (c *cluster) Connect(ctx context.Context, options warehouse.Options) (wareh
 	if err != nil {
 		return nil, err
 	}
-	opened := &conn{session: s, locks: c.locks, catalog: c.config.Catalog, options: options}
+	opened := &conn{session: s, locks: c.locks, catalog: c.config.Catalog, plainSchemas: &c.plainSchemas, options: options}
 	for _, sql := range options.Setup {
 		if _, err := opened.Query(ctx, sql, 0); err != nil {
 			return nil, err
