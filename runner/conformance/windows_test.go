@@ -82,8 +82,12 @@ func TestWindowsTileTimeAcrossClockChanges(t *testing.T) {
 			p.Source("src", "ts timestamptz", rows...)
 			begin := ", event_time='ts', lookback=3, begin='" + change.hours[0][:10] + "'"
 			p.Model("copied", microbatch+begin, "select * from {{ ref('input') }}")
-			p.Model("naive", microbatch+begin, "select cast(ts as timestamp(6)) as ts from {{ ref('input') }}")
-			p.Model("counted", microbatch+begin, "select cast(ts as date) as ts, count(*) as n from {{ ref('input') }} group by 1")
+			local := "ts"
+			if p.Engine == dag.Trino { // Its casts go by the value's own zone, which in Iceberg is UTC.
+				local = "at_timezone(ts, current_timezone())"
+			}
+			p.Model("naive", microbatch+begin, "select cast("+local+" as timestamp(6)) as ts from {{ ref('input') }}")
+			p.Model("counted", microbatch+begin, "select cast("+local+" as date) as ts, count(*) as n from {{ ref('input') }} group by 1")
 			p.Now = change.start.Add(60 * time.Hour)
 			p.Run(runner.Request{FullRefresh: true}).Succeeds()
 			p.Build()

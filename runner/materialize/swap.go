@@ -48,7 +48,12 @@ func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relat
 	} else if b.table != nil {
 		drop(b.target)
 	}
-	exclusive("put the new one in place", b.dialect.Rename(next, b.kind, b.target.Name), NoLoss)
+	if b.kind == dag.View && !b.traits.Transactions { // Not every metastore can rename a view onto a dropped table's name.
+		create(b.target)
+		b.add(Step{Purpose: "tidy up", SQL: "drop view " + next.SQL()})
+	} else {
+		exclusive("put the new one in place", b.dialect.Rename(next, b.kind, b.target.Name), NoLoss)
+	}
 	if len(carry.Rebind) > 0 {
 		b.addDependents(carry, "point a dependent view at it", carry.Rebind)
 		drop(old)
