@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -10,11 +11,15 @@ func backfillWorkloads(o options) []workload {
 	days, rows := o.scaled(365), o.scaled(1_000_000)
 	const from = "2025-01-01"
 	to := time.Date(2025, 1, 1+days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-	// dbt needs the key on PostgreSQL, where it merges each window.
-	project := dbtProject(map[string]string{"models/events.sql": `{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='id',
+	withKey := func(key string) func(*site) error {
+		return dbtProject(map[string]string{"models/events.sql": `{{ config(materialized='incremental', incremental_strategy='microbatch', ` + key + `
           event_time='happened_at', batch_size='day', begin='` + from + `') }}
 select id, happened_at, amount * 2 as amount from {{ source('raw', 'events') }}
 `}, "[{name: events, config: {event_time: happened_at}}]")
+	}
+	project, keyless := withKey("unique_key='id',"), withKey("") // dbt needs the key on PostgreSQL, where it merges each window.
+	byWindow := []string{"backfill", "--from", from, "--to", to}
+	atOnce := slices.Concat(byWindow, []string{"--batch", strconv.Itoa(days)})
 	const batched = ours + " --batch"
 	return []workload{{
 		name: "backfill-postgres", title: fmt.Sprintf("backfill %d days with %d rows from an indexed source, PostgreSQL", days, rows), engine: postgres, fresh: true,
@@ -23,8 +28,10 @@ select i as id, timestamp '%s' + (i - 1) * %d / %d * interval '1 second' as happ
 create index on raw.events (happened_at)`, from, days*24*60*60, rows, series(rows)),
 		check: "select count(*) as n, sum(amount) as total from mart.events",
 		contenders: []contender{
-			{name: ours, tool: ours, project: project, args: []string{"backfill", "--from", from, "--to", to}},
-			{name: batched, tool: ours, project: project, args: []string{"backfill", "--from", from, "--to", to, "--batch", strconv.Itoa(days)}},
+			{name: ours, tool: ours, project: project, args: byWindow},
+			{name: batched, tool: ours, project: project, args: atOnce},
+			{name: ours + ", no key", tool: ours, project: keyless, args: byWindow},
+			{name: batched + ", no key", tool: ours, project: keyless, args: atOnce},
 			{name: dbt, tool: dbt, project: project, args: []string{"run", "--event-time-start", from, "--event-time-end", to}},
 			{name: "SQL, one statement", tool: plainSQL, script: "create schema mart; create table mart.events as select id, happened_at, amount * 2 as amount from raw.events"},
 		},
