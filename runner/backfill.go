@@ -160,7 +160,7 @@ func (m PreviewModel) String() string {
 	if len(m.Windows) == 0 {
 		return "no windows"
 	}
-	return fmt.Sprintf("%s in %s", count(int64(len(m.Windows)), "window"), dag.Window{Start: m.Windows[0].Start, End: m.Windows[len(m.Windows)-1].End})
+	return fmt.Sprintf("%s in %s", dag.Count(int64(len(m.Windows)), "window"), dag.Window{Start: m.Windows[0].Start, End: m.Windows[len(m.Windows)-1].End})
 }
 
 // Preview says what a backfill would do, and changes nothing.

@@ -177,7 +177,7 @@ func (e *execution) enlist(nodes []*dag.Model) (slots map[*dag.Model]int) {
 	e.recorder.Attempts(attempts...)
 	e.recorder.Update(e.Run)
 	e.recorder.Log(history.Line{At: e.runner.now(), Level: levelInfo,
-		Message: fmt.Sprintf("%s of %s on %s, with %d threads", e.request.Command, count(int64(len(nodes)), "node"), e.Run.Warehouse, e.Pipeline.Threads)})
+		Message: fmt.Sprintf("%s of %s on %s, with %d threads", e.request.Command, dag.Count(int64(len(nodes)), "node"), e.Run.Warehouse, e.Pipeline.Threads)})
 	if e.Observer != nil {
 		e.Observer.Begin(len(nodes))
 	}

@@ -16,7 +16,7 @@ import (
 // look selects the job's nodes and hands work an execution whose connections cannot write.
 func (r *Runner) look(ctx context.Context, job Job, work func(*execution) error) error {
 	e := &execution{runner: r, Job: job}
-	err := guard(func() error {
+	err := dag.Guard(func() error {
 		if err := e.prepare(ctx); err != nil {
 			return err
 		}

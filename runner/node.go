@@ -34,7 +34,7 @@ func (e *execution) runNode(ctx context.Context, slot int) history.Status {
 		e.report(node, false)
 		windows := &windowLog{execution: e, node: node}
 		var result materialize.Result
-		err := guard(func() (err error) {
+		err := dag.Guard(func() (err error) {
 			result, err = e.attempt(ctx, node.Model, windows, left.windows, again || retries > 0)
 			return err
 		})
@@ -50,7 +50,7 @@ func (e *execution) runNode(ctx context.Context, slot int) history.Status {
 		}
 		if again = again || stale; !stale {
 			retries++
-			e.log.WarnContext(ctx, "trying again after: "+firstLine(ended.Message), nodeKey, node.Name)
+			e.log.WarnContext(ctx, "trying again after: "+dag.FirstLine(ended.Message), nodeKey, node.Name)
 			_ = warehouse.Pause(ctx, backoff(retries)) // If it is cut short, the next attempt ends as cancelled.
 		}
 	}

@@ -47,7 +47,7 @@ func (e *execution) settle(ctx context.Context, node NodeResult, result material
 			node.Status = history.Warned
 		}
 		if node.Message == "" && node.Status != history.Success {
-			node.Message = count(result.Failures, "failing row")
+			node.Message = dag.Count(result.Failures, "failing row")
 		}
 	default:
 		node.Inserted, node.Updated, node.Deleted, node.Unchanged = result.Inserted, result.Updated, result.Deleted, result.Unchanged
@@ -74,20 +74,13 @@ func summarize(r materialize.Result) string {
 	case r.Mode == materialize.Mode(dag.Merge):
 		parts = append(parts, fmt.Sprintf("%d inserted, %d updated, %d unchanged", r.Inserted, r.Updated, r.Unchanged))
 	case r.Mode == materialize.Mode(dag.Snapshot):
-		parts = append(parts, fmt.Sprintf("%s opened, %d closed", count(r.Inserted, "version"), r.Updated))
+		parts = append(parts, fmt.Sprintf("%s opened, %d closed", dag.Count(r.Inserted, "version"), r.Updated))
 	case r.Deleted > 0 && r.Updated == 0:
 		parts = append(parts, fmt.Sprintf("%d inserted, %d deleted", r.Inserted, r.Deleted))
 	default:
-		parts = append(parts, count(r.Inserted+r.Updated, "row"))
+		parts = append(parts, dag.Count(r.Inserted+r.Updated, "row"))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // locate finds the statement that the warehouse refused, and the line of the model's file that it points at.
@@ -134,9 +127,4 @@ func clip(text string) string {
 		return string(runes[:maxCell]) + "…"
 	}
 	return text
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -107,7 +106,7 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Report, error) {
 	}
 	job.Run.Warehouse = DescribeWarehouse(job.Pipeline)
 	e := &execution{runner: r, Job: job, recorder: job.Store.Record(ctx, job.Run, cancel)}
-	err := redactError(job.Pipeline.Secrets, guard(func() error { return e.execute(ctx) }))
+	err := redactError(job.Pipeline.Secrets, dag.Guard(func() error { return e.execute(ctx) }))
 	e.conclude(ctx, err)
 	if ctx.Err() != nil && e.Run.Status != history.Failed {
 		err = nil // Stopping is what was asked for.
@@ -123,16 +122,6 @@ func (r *Runner) Fail(ctx context.Context, store *history.Store, run history.Run
 	recorder := store.Record(ctx, run, func() {})
 	recorder.Log(history.Line{At: run.FinishedAt, Level: levelError, Message: run.Error})
 	return recorder.Finish(ctx, run)
-}
-
-// guard turns a panic into an error, so that a fault of ours fails one node or run and not the process.
-func guard(work func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("internal error: %v\n%s", value, debug.Stack())
-		}
-	}()
-	return work()
 }
 
 func redactError(secrets *dag.Secrets, err error) error {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"orchestrator/dag"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
 )
@@ -110,7 +111,7 @@ func (c *console) windowEnded(node runner.NodeResult) {
 	left := time.Since(count.began) / time.Duration(count.done) * time.Duration(count.total-count.done)
 	text := fmt.Sprintf("%d of %d windows, about %s left", count.done, count.total, left.Round(time.Second))
 	if node.Status == history.Failed {
-		c.Log(history.Line{At: node.FinishedAt, Level: "error", Node: node.Name, Message: fmt.Sprintf("window %s failed: %s", node.Window(), firstLine(node.Message))})
+		c.Log(history.Line{At: node.FinishedAt, Level: "error", Node: node.Name, Message: fmt.Sprintf("window %s failed: %s", node.Window(), dag.FirstLine(node.Message))})
 	}
 	if c.progress != nil {
 		c.progress.describe(node.Name, text)
@@ -122,9 +123,9 @@ func (c *console) windowEnded(node runner.NodeResult) {
 
 func (c *console) nodeLine(node runner.NodeResult) string {
 	word, colour := statusWord(node)
-	detail := strings.Trim(cmp.Or(node.Mode, string(node.Kind))+", "+firstLine(node.Message), ", ")
+	detail := strings.Trim(cmp.Or(node.Mode, string(node.Kind))+", "+dag.FirstLine(node.Message), ", ")
 	if node.Status != history.Success {
-		detail = firstLine(node.Message)
+		detail = dag.FirstLine(node.Message)
 	}
 	line := fmt.Sprintf("%s %s %s  %s", time.Now().In(c.zone).Format(time.TimeOnly), c.paint(colour, fmt.Sprintf("%-5s", word)), printable(node.Name), printable(detail))
 	if !node.StartedAt.IsZero() {

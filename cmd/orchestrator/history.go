@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner/history"
 )
@@ -72,7 +73,7 @@ func (a *app) printRuns(dir string, runs []history.Run, output string) error {
 	for _, run := range runs {
 		result := run.Counts.String()
 		if run.Error != "" {
-			result = firstLine(run.Error)
+			result = dag.FirstLine(run.Error)
 		}
 		started := cmp.Or(run.StartedAt, run.QueuedAt).In(cmp.Or(config.Zone, time.UTC)).Format("2006-01-02 15:04:05 MST")
 		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), string(run.Status), run.Command, string(run.Trigger), started, took(run.StartedAt, run.FinishedAt), result})
@@ -103,7 +104,7 @@ func (a *app) printRun(ctx context.Context, store *history.Store, id int64, outp
 		if !attempt.WindowStart.IsZero() {
 			name += " " + attempt.Window().String()
 		}
-		rows = append(rows, []string{name, strconv.Itoa(attempt.Number), string(attempt.Status), attempt.Mode, took(attempt.StartedAt, attempt.FinishedAt), firstLine(attempt.Message)})
+		rows = append(rows, []string{name, strconv.Itoa(attempt.Number), string(attempt.Status), attempt.Mode, took(attempt.StartedAt, attempt.FinishedAt), dag.FirstLine(attempt.Message)})
 	}
 	printTable(a.stdout, "", rows)
 	return nil

@@ -19,11 +19,6 @@ func printable(text string) string {
 	}, text)
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
 // printTable aligns rows, of which the first is the header.
 func printTable(out io.Writer, indent string, rows [][]string) {
 	flatten := strings.NewReplacer("\n", `\n`, "\t", " ")

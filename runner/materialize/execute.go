@@ -149,7 +149,7 @@ func wholeNumber(value any) int64 {
 func (b *build) runHook(ctx context.Context, step Step) error {
 	statements, err := b.scope.Statements(ctx, step.hook)
 	if err != nil && b.DryRun && ctx.Err() == nil {
-		statements, err = []string{"-- It cannot be rendered before the build: " + firstLine(err.Error())}, nil
+		statements, err = []string{"-- It cannot be rendered before the build: " + dag.FirstLine(err.Error())}, nil
 	}
 	for _, sql := range statements {
 		if err != nil {
@@ -197,9 +197,4 @@ func (b *build) runLoad(ctx context.Context, step Step) error {
 		return err
 	}
 	return b.absorb(step, &dag.Rows{Affected: n})
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }

@@ -82,7 +82,7 @@ func (b *build) describe(ctx context.Context, query string, added ...string) ([]
 	if err == nil || !b.DryRun || ctx.Err() != nil || warehouse.CauseOf(err) != warehouse.Permanent {
 		return columns, err
 	}
-	b.note("the columns are assumed, as the query cannot be described yet: %s", firstLine(err.Error()))
+	b.note("the columns are assumed, as the query cannot be described yet: %s", dag.FirstLine(err.Error()))
 	b.assumed = true
 	if b.table != nil {
 		for _, column := range b.table.Columns {

@@ -176,7 +176,7 @@ func (v *verification) checkKey(ctx context.Context, k key, c comparison) error 
 		for i := range rows.Values {
 			rows.Values[i] = rows.Values[i][:last]
 		}
-		return n, fmt.Sprintf("%s more than once in %s: %s", counted(n, "key"), where, listRows(rows))
+		return n, fmt.Sprintf("%s more than once in %s: %s", dag.Count(n, "key"), where, listRows(rows))
 	}
 	switch merges := v.Model.Config.Strategy == dag.Merge; {
 	case len(inTable.Values) > 0 && (merges || len(inRebuild.Values) == 0):
@@ -210,15 +210,8 @@ func (c queriesOnly) Query(ctx context.Context, sql string, limit int) (*dag.Row
 			}
 		}
 		if !reads {
-			return nil, fmt.Errorf("verify changes no table, so it cannot render a model that runs this: %s", firstLine(statement))
+			return nil, fmt.Errorf("verify changes no table, so it cannot render a model that runs this: %s", dag.FirstLine(statement))
 		}
 	}
 	return c.Conn.Query(ctx, sql, limit)
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -100,7 +100,7 @@ func (v *verification) setAsideExpired(ctx context.Context, c *comparison, size 
 		return err
 	}
 	if groups := wholeNumber(row[0]); groups > 0 {
-		v.remarks = slices.Insert(v.remarks, 0, counted(groups, "group")+" with rows that only the protected table still has")
+		v.remarks = slices.Insert(v.remarks, 0, dag.Count(groups, "group")+" with rows that only the protected table still has")
 	}
 	c.table.query = fmt.Sprintf("select %s from %s where %s = 1 and %s <= 0", columns, both, side, surplus)
 	c.rebuilt.query = fmt.Sprintf("select %s from %s where %s = -1 and %s <= 0", columns, both, side, surplus)

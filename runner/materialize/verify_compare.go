@@ -125,7 +125,7 @@ func (v *verification) compare(ctx context.Context, c comparison) error {
 		}
 	}
 	if len(v.faults) == 0 {
-		v.remarks = slices.Insert(v.remarks, 0, counted(tallies[0].Rows-unmatched, "row")+" as in a rebuild")
+		v.remarks = slices.Insert(v.remarks, 0, dag.Count(tallies[0].Rows-unmatched, "row")+" as in a rebuild")
 	}
 	return nil
 }
@@ -191,7 +191,7 @@ func (v *verification) report(ctx context.Context, columns []compared, differenc
 	surplus, drifted := "extra", extra
 	if v.protected && extra > 0 {
 		surplus, drifted = "kept", 0
-		v.remarks = append(v.remarks, counted(extra, "row")+" that only the protected table still has")
+		v.remarks = append(v.remarks, dag.Count(extra, "row")+" that only the protected table still has")
 	}
 	if missing+drifted+different > 0 {
 		v.fault(missing+drifted+different, fmt.Sprintf("%d missing, %d extra, %d different", missing, drifted, different))

@@ -47,11 +47,11 @@ from (select %[3]s, t.%[4]s as valid_from, t.%[5]s as valid_to, %[6]s as is_open
 		if n := wholeNumber(row[1]); row[0] == nil {
 			sound = n
 		} else {
-			v.fault(n, fmt.Sprintf("%s: %s", row[0], counted(n, "version")))
+			v.fault(n, fmt.Sprintf("%s: %s", row[0], dag.Count(n, "version")))
 		}
 	}
 	if len(v.faults) == 0 {
-		v.remarks = append(v.remarks, counted(sound, "version")+" with sound keys and ranges")
+		v.remarks = append(v.remarks, dag.Count(sound, "version")+" with sound keys and ranges")
 		return nil
 	}
 	shown := []string{"problem"}

@@ -190,7 +190,7 @@ func (s *series) buildWindows(ctx context.Context, conn warehouse.Conn, worker i
 	for i, w := range windows {
 		finishers[i] = s.Windows.Starting(w)
 	}
-	result, err := b.conclude(ctx, guard(func() error {
+	result, err := b.conclude(ctx, dag.Guard(func() error {
 		if b.continues() {
 			return b.replaceWindow(ctx, windows[0], shape == nil)
 		}
@@ -202,16 +202,6 @@ func (s *series) buildWindows(ctx context.Context, conn warehouse.Conn, worker i
 	}
 	s.absorbWindow(b, windows[0], err)
 	return b, err
-}
-
-// guard turns a panic into an error, as a helper's goroutine has no caller to fail.
-func guard(work func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("internal error: %v", value)
-		}
-	}()
-	return work()
 }
 
 func (s *series) absorbWindow(b *build, w dag.Window, err error) {
