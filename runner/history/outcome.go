@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"time"
 )
 
@@ -70,12 +69,6 @@ func (s *Store) Marks(ctx context.Context, runIDs []int64, nodeIDs []string) ([]
 on run_id = run.value and node_id = node.value and window_start = 0`+latest, list(runIDs), list(nodeIDs))
 }
 
-// list binds many values to one parameter, for json_each.
-func list[T string | int64](values []T) string {
-	text, _ := json.Marshal(append([]T{}, values...)) // Strings and numbers always marshal.
-	return string(text)
-}
-
 // NodeHistory lists a node's outcomes in the last limit runs that it was in, newest first.
 func (s *Store) NodeHistory(ctx context.Context, nodeID string, limit int) ([]Attempt, error) {
 	return collect(ctx, s, scanAttempt, selectAttempts+"where node_id = ? and window_start = 0"+building+latest+"order by run_id desc limit ?", nodeID, limit)
@@ -94,13 +87,6 @@ func (s *Store) EverFailed(ctx context.Context, nodeID string) ([]time.Time, err
 		err = rows.Scan(instant{&start})
 		return start, err
 	}, "select distinct window_start from attempts where node_id = ? and status = 'failed' and window_start <> 0", nodeID)
-}
-
-func first[T any](found []T, err error) (*T, error) {
-	if len(found) == 0 {
-		return nil, err
-	}
-	return &found[0], err
 }
 
 // Troubled is the set of the nodes that failed or warned in any of these runs.

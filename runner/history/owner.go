@@ -17,11 +17,15 @@ import (
 
 func (s *Store) ownerPath(name string) string { return filepath.Join(s.dir, "running", name) }
 
+// newLock makes its file readable by all, as the history itself is: a server could not otherwise tell
+// that a command run by root has died.
+func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o644)) }
+
 func (s *Store) own() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.owner == nil {
-		lock := flock.New(s.ownerPath(rand.Text()))
+		lock := newLock(s.ownerPath(rand.Text()))
 		if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o755); err != nil {
 			return "", err
 		}
@@ -50,10 +54,9 @@ func (s *Store) Recover(ctx context.Context) error {
 	owners, err := collect(ctx, s, func(rows *sql.Rows) (owner string, err error) {
 		err = rows.Scan(&owner)
 		return owner, err
-	},
-		"select distinct owner from runs where status = ?", Running)
+	}, "select distinct owner from runs where status = ?", Running)
 	for _, owner := range owners {
-		lock := flock.New(s.ownerPath(owner))
+		lock := newLock(s.ownerPath(owner))
 		if free, err := lock.TryLock(); !free && !errors.Is(err, os.ErrNotExist) {
 			continue
 		}
@@ -75,4 +78,15 @@ update runs set status = 'interrupted', error = 'the process ended before the ru
   finished_at = min(?, max(started_at, coalesce((select max(at) from logs where run_id = id), 0)))
 where status = 'running' and owner = ?`, micros(time.Now()), owner)
 	return err
+}
+
+// Abandon marks as interrupted a run of this process whose end could not be written at the time.
+func (s *Store) Abandon(ctx context.Context, id int64) error {
+	const nobody = "abandoned"
+	return s.explain(s.write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, "update runs set owner = ? where id = ? and status = 'running'", nobody, id); err != nil {
+			return err
+		}
+		return interrupt(ctx, tx, nobody)
+	}))
 }

@@ -66,6 +66,8 @@ type Run struct {
 	// Error is why it could not start, or its first failure.
 	Error  string `json:"error,omitempty"`
 	Counts Counts `json:"counts"`
+	// Served says that a server started it, and not a command.
+	Served bool `json:"-"`
 }
 
 // MarshalJSON gives null for a time that has not come.
@@ -134,15 +136,21 @@ values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) returning id`,
 		micros(run.LogicalTime), micros(run.QueuedAt), micros(run.StartedAt), micros(run.FinishedAt), run.Error).Scan(&run.ID)
 }
 
-// Claim makes a queued run this process's and Running. It reports false if it is no longer queued.
+// Claim makes a queued run this server's and Running. It reports false if the run is no longer queued, and
+// while any server runs another of the same lane: the same schedule or, for runs without one, both
+// backfills or both not.
 func (s *Store) Claim(ctx context.Context, run *Run, now time.Time) (bool, error) {
 	owner, err := s.own()
 	if err != nil {
 		return false, s.explain(err)
 	}
-	claimed, err := s.change(ctx, "update runs set status = 'running', owner = ?, started_at = ? where id = ? and status = 'queued'", owner, micros(now), run.ID)
+	claimed, err := s.change(ctx, `
+update runs set status = 'running', served = 1, owner = ?, started_at = ?
+where id = ? and status = 'queued' and not exists (
+  select 1 from runs other where other.status = 'running' and other.served and other.schedule = runs.schedule
+    and (other.command = 'backfill') = (runs.command = 'backfill'))`, owner, micros(now), run.ID)
 	if claimed {
-		run.Status, run.StartedAt = Running, now
+		run.Status, run.StartedAt, run.Served = Running, now, true
 	}
 	return claimed, err
 }
@@ -155,23 +163,14 @@ update runs set cancelling = 1, finished_at = iif(status = 'queued', ?, 0), stat
 where id = ? and status in ('queued', 'running')`, micros(now), id)
 }
 
-func (s *Store) change(ctx context.Context, statement string, args ...any) (bool, error) {
-	result, err := s.db.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return false, s.explain(err)
-	}
-	changed, err := result.RowsAffected()
-	return changed > 0, err
-}
-
 const selectRuns = `select id, command, trigger, schedule, retry_of, status, request, warehouse, logical_time, queued_at, started_at,
-  finished_at, error, pass, warn, failed, skip, no_op, total from runs `
+  finished_at, error, pass, warn, failed, skip, no_op, total, served from runs `
 
 func (s *Store) scanRun(rows *sql.Rows) (Run, error) {
 	r := Run{Pipeline: s.pipeline}
 	err := rows.Scan(&r.ID, &r.Command, &r.Trigger, &r.Schedule, &r.RetryOf, &r.Status, (*[]byte)(&r.Request), &r.Warehouse,
 		instant{&r.LogicalTime}, instant{&r.QueuedAt}, instant{&r.StartedAt}, instant{&r.FinishedAt}, &r.Error,
-		&r.Counts.Pass, &r.Counts.Warn, &r.Counts.Error, &r.Counts.Skip, &r.Counts.NoOp, &r.Counts.Total)
+		&r.Counts.Pass, &r.Counts.Warn, &r.Counts.Error, &r.Counts.Skip, &r.Counts.NoOp, &r.Counts.Total, &r.Served)
 	return r, err
 }
 
@@ -201,10 +200,10 @@ type Filter struct {
 
 // Runs lists runs, newest first.
 func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
-	query, args := selectRuns+"where true", []any{}
+	statement, args := selectRuns+"where true", []any{}
 	and := func(wanted bool, condition string, value any) {
 		if wanted {
-			query, args = query+" and "+condition, append(args, value)
+			statement, args = statement+" and "+condition, append(args, value)
 		}
 	}
 	and(f.Status != "", "status = ?", f.Status)
@@ -216,5 +215,5 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 	and(!f.Since.IsZero(), "+queued_at >= ?", micros(f.Since))
 	and(!f.Until.IsZero(), "+queued_at < ?", micros(f.Until))
 	and(f.Before > 0, "id < ?", f.Before)
-	return collect(ctx, s, s.scanRun, query+" order by id desc limit ?", append(args, cmp.Or(f.Limit, -1))...)
+	return collect(ctx, s, s.scanRun, statement+" order by id desc limit ?", append(args, cmp.Or(f.Limit, -1))...)
 }

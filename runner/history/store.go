@@ -3,7 +3,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -63,17 +62,33 @@ func Open(ctx context.Context, dir, pipeline string) (*Store, error) {
 // Close ends this process's claim on the runs that it started.
 func (s *Store) Close() error { return errors.Join(s.disown(), s.db.Close()) }
 
+// Rest closes the connections that are not in use, with their memory and open files. The next call opens one again.
+func (s *Store) Rest() {
+	s.db.SetMaxIdleConns(0)
+	s.db.SetMaxIdleConns(1)
+}
+
+// CheckWritable makes a write that means nothing, as opening and reading succeed on a read-only file
+// and on a full disk.
+func (s *Store) CheckWritable(ctx context.Context) error {
+	_, err := s.change(ctx, `insert into schedules values ('', '', 0, 0, 0, 0, 0, 0, '') on conflict do update set last_tick = last_tick + 1`)
+	return err
+}
+
+// migrate brings the file to the current format and to WAL mode, which a copy made with VACUUM INTO has lost.
 func (s *Store) migrate(ctx context.Context) error {
 	names, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
 	}
 	var version int
-	if err := s.db.QueryRowContext(ctx, "pragma user_version").Scan(&version); err != nil || version == len(names) {
+	var journal string
+	err = s.db.QueryRowContext(ctx, "select * from pragma_user_version, pragma_journal_mode").Scan(&version, &journal)
+	if err != nil || version == len(names) && journal == "wal" {
 		return err
 	}
 	// Switching to WAL ignores the busy timeout, so processes that start together take turns by a file lock.
-	turn := flock.New(filepath.Join(s.dir, "history.lock"))
+	turn := newLock(filepath.Join(s.dir, "history.lock"))
 	if err := turn.Lock(); err != nil {
 		return err
 	}
@@ -102,18 +117,6 @@ func (s *Store) migrate(ctx context.Context) error {
 	})
 }
 
-func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // SQLite may have rolled back already; the first error is the one to report.
-		return err
-	}
-	return tx.Commit()
-}
-
 // explain names the file and, where SQLite's word is not enough, the way out.
 func (s *Store) explain(err error) error {
 	if err == nil || errors.Is(err, ErrNoRun) {
@@ -130,45 +133,4 @@ func (s *Store) explain(err error) error {
 		advice = ": make the folder writable, or set ORCHESTRATOR_HOME to one that is"
 	}
 	return fmt.Errorf("history %s: %w%s", filepath.Join(s.dir, FileName), err, advice)
-}
-
-// collect runs a query and scans each of its rows.
-func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	defer rows.Close()
-	found := []T{}
-	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
-			return nil, s.explain(err)
-		}
-		found = append(found, item)
-	}
-	return found, s.explain(rows.Err())
-}
-
-// epoch is how the first instant of 1970, where a window may start, is stored: 0 stands for no time.
-const epoch = -1
-
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return cmp.Or(t.UnixMicro(), epoch)
-}
-
-// instant scans a column written by micros.
-type instant struct{ to *time.Time }
-
-func (i instant) Scan(value any) error {
-	if n, ok := value.(int64); ok && n != 0 {
-		if n == epoch {
-			n = 0
-		}
-		*i.to = time.UnixMicro(n).UTC()
-	}
-	return nil
 }

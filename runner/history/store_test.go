@@ -151,3 +151,17 @@ func TestAHistoryFromANewerReleaseIsRefused(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestARestoredBackupIsWrittenWhileItIsRead(t *testing.T) {
+	s, restored := openStore(t, t.TempDir()), t.TempDir()
+	run := createRun(t, s, Queued)
+	if _, err := s.db.ExecContext(t.Context(), "vacuum into ?", filepath.Join(restored, FileName)); err != nil {
+		t.Fatal(err)
+	}
+	s = openStore(t, restored)
+	wantStatus(t, s, run.ID, Queued)
+	var journal string
+	if err := s.db.QueryRowContext(t.Context(), "pragma journal_mode").Scan(&journal); err != nil || journal != "wal" {
+		t.Errorf("the journal mode is %q (%v), want wal", journal, err)
+	}
+}

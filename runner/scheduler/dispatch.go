@@ -15,7 +15,7 @@ import (
 )
 
 // A lane is a pipeline's runs that go one at a time, in order: those of one schedule, its backfills, or
-// all its others. history.Store.Serve holds every server to the same lanes.
+// all its others. history.Store.Claim holds every server to the same lanes.
 type lane struct {
 	schedule string
 	backfill bool
@@ -24,27 +24,27 @@ type lane struct {
 func laneOf(run history.Run) lane { return lane{run.Schedule, run.Command == string(runner.Backfill)} }
 
 // readyRuns finds the first queued run of each lane that no server is working in.
-func readyRuns(open []history.OpenRun) (ready []history.Run) {
+func readyRuns(open []history.Run) (ready []history.Run) {
 	taken := map[lane]bool{}
 	for _, run := range open {
 		if run.Served {
-			taken[laneOf(run.Run)] = true
+			taken[laneOf(run)] = true
 		}
 	}
 	for _, run := range open {
-		if run.Status == history.Queued && !taken[laneOf(run.Run)] {
-			ready, taken[laneOf(run.Run)] = append(ready, run.Run), true
+		if run.Status == history.Queued && !taken[laneOf(run)] {
+			ready, taken[laneOf(run)] = append(ready, run), true
 		}
 	}
 	return ready
 }
 
 // othersRun reports whether another process has one of these runs of p.
-func (s *Scheduler) othersRun(p *pipeline, open []history.OpenRun) bool {
+func (s *Scheduler) othersRun(p *pipeline, open []history.Run) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(open, func(run history.OpenRun) bool {
-		return run.Status == history.Running && p.busy[laneOf(run.Run)] != run.ID
+	return slices.ContainsFunc(open, func(run history.Run) bool {
+		return run.Status == history.Running && p.busy[laneOf(run)] != run.ID
 	})
 }
 
@@ -104,7 +104,7 @@ func (s *Scheduler) occupy(l lane, places int) {
 // serve takes a queued run to its end, unless it was cancelled or another server was quicker.
 func (p *pipeline) serve(store *history.Store, run history.Run) {
 	s := p.s
-	claimed, err := store.Serve(s.lifetime, &run, s.Now())
+	claimed, err := store.Claim(s.lifetime, &run, s.Now())
 	if claimed {
 		s.log.Info("run started", "pipeline", p.name, "run", run.ID, "trigger", run.Trigger, "logical_time", run.LogicalTime)
 		err = p.logEnd(store, run.ID, p.execute(s.runs, store, run))

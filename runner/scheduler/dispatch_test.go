@@ -111,7 +111,7 @@ func TestW9AKilledRunIsInterruptedAndCanBeRetried(t *testing.T) {
 	run, err := runner.Request{Command: runner.Build, Trigger: history.Schedule, Schedule: "default"}.NewRun(s.clock.Now())
 	s.must(err)
 	s.must(other.Create(t.Context(), &run))
-	_, err = other.Serve(t.Context(), &run, s.clock.Now())
+	_, err = other.Claim(t.Context(), &run, s.clock.Now())
 	s.must(err)
 	recorder := other.Record(t.Context(), run, func() {})
 	recorder.Log(history.Line{At: s.clock.Now(), Level: "info", Message: "half way"})

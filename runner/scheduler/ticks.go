@@ -100,7 +100,7 @@ func (r *round) claimTicks(c *schedule) error {
 func (r *round) waiting(schedule string) (runs []history.Run) {
 	for _, run := range r.Open {
 		if run.Schedule == schedule && run.Status == history.Queued {
-			runs = append(runs, run.Run)
+			runs = append(runs, run)
 		}
 	}
 	return runs
@@ -109,7 +109,7 @@ func (r *round) waiting(schedule string) (runs []history.Run) {
 // admit queues or skips one tick. It may wait behind one run of its schedule, which is running or has
 // not yet found room, or behind any number that make up for downtime.
 func (r *round) admit(c *schedule, tick time.Time, waiting []history.Run) error {
-	running := slices.ContainsFunc(r.Open, func(run history.OpenRun) bool { return run.Schedule == c.Name && run.Status == history.Running })
+	running := slices.ContainsFunc(r.Open, func(run history.Run) bool { return run.Schedule == c.Name && run.Status == history.Running })
 	full := len(waiting) > 1 || running && len(waiting) > 0
 	missed := !tick.After(c.since) || r.now.Sub(tick) > onTime
 	switch {

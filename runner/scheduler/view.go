@@ -135,12 +135,12 @@ func (p *pipeline) publish() (idle bool) {
 	defer p.s.mu.Unlock()
 	p.view, p.ready, p.queued, p.deadline = view, ready, 0, deadline
 	for _, run := range p.agenda.Open {
-		if run.Status == history.Queued && p.busy[laneOf(run.Run)] != run.ID {
+		if run.Status == history.Queued && p.busy[laneOf(run)] != run.ID {
 			p.queued++
 		}
 	}
 	p.s.dispatch()
-	inUse := slices.ContainsFunc(p.agenda.Open, func(run history.OpenRun) bool { return p.busy[laneOf(run.Run)] == run.ID })
+	inUse := slices.ContainsFunc(p.agenda.Open, func(run history.Run) bool { return p.busy[laneOf(run)] == run.ID })
 	return !inUse && (deadline.IsZero() || deadline.Sub(now) > restBefore)
 }
 

@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"maps"
 	"time"
 )
@@ -29,17 +28,9 @@ type ScheduleState struct {
 	Broken string
 }
 
-// OpenRun is a queued or running run.
-type OpenRun struct {
-	Run
-	// Served says that a server is running it, and not a command.
-	Served bool
-}
-
 // EndedRun is a finished run that no server has reviewed.
 type EndedRun struct {
 	Run
-	Served bool
 	// Origin is the schedule of the run or of the one that it retries, and Model its first node to fail.
 	Origin, Model string
 }
@@ -49,7 +40,7 @@ type Agenda struct {
 	// Schedules is stored as the caller leaves it.
 	Schedules map[string]ScheduleState
 	// Open is oldest first.
-	Open []OpenRun
+	Open []Run
 	// Ended is in order of finishing. Each run is handed out once, among all processes.
 	Ended []EndedRun
 
@@ -88,13 +79,12 @@ func (s *Store) Amend(ctx context.Context, decide func(*Agenda) error) (Agenda, 
 
 func (s *Store) readAgenda(ctx context.Context, tx *sql.Tx) (a Agenda, err error) {
 	a.Schedules = map[string]ScheduleState{}
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+	_, err = query(ctx, tx, func(rows *sql.Rows) (c ScheduleState, err error) {
 		var name string
-		var c ScheduleState
-		err := rows.Scan(&name, &c.Spec, instant{&c.LastTick}, &c.Paused, instant{&c.Covered}, instant{&c.LastSuccess},
+		err = rows.Scan(&name, &c.Spec, instant{&c.LastTick}, &c.Paused, instant{&c.Covered}, instant{&c.LastSuccess},
 			instant{&c.FailureSent}, &c.LateSent, &c.Broken)
 		a.Schedules[name] = c
-		return err
+		return c, err
 	}, "select name, spec, last_tick, paused, covered, last_success, failure_sent, late_sent, broken from schedules")
 	if err != nil {
 		return a, err
@@ -102,41 +92,28 @@ func (s *Store) readAgenda(ctx context.Context, tx *sql.Tx) (a Agenda, err error
 	if a.Open, err = s.openRuns(ctx, tx); err != nil {
 		return a, err
 	}
-	a.Ended, err = s.endedRuns(ctx, tx)
+	a.Ended, err = s.takeEnded(ctx, tx)
 	return a, err
 }
 
-func (s *Store) openRuns(ctx context.Context, tx *sql.Tx) (open []OpenRun, err error) {
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
-		run, err := s.scanRun(rows)
-		open = append(open, OpenRun{Run: run})
-		return err
-	}, selectRuns+"where status in ('queued', 'running') order by id")
-	for i := 0; i < len(open) && err == nil; i++ {
-		if open[i].Status == Running {
-			err = tx.QueryRowContext(ctx, "select served from runs where id = ?", open[i].ID).Scan(&open[i].Served)
-		}
-	}
-	return open, err
+func (s *Store) openRuns(ctx context.Context, tx *sql.Tx) ([]Run, error) {
+	return query(ctx, tx, s.scanRun, selectRuns+"where status in ('queued', 'running') order by id")
 }
 
-func (s *Store) endedRuns(ctx context.Context, tx *sql.Tx) (ended []EndedRun, err error) {
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
-		run, err := s.scanRun(rows)
-		ended = append(ended, EndedRun{Run: run})
-		return err
-	}, selectRuns+"where reviewed = 0 and status not in ('queued', 'running') order by finished_at, id limit ?", ReviewBatch)
-	for i := 0; i < len(ended) && err == nil; i++ {
-		run := &ended[i]
+// takeEnded marks the runs that it returns as reviewed.
+func (s *Store) takeEnded(ctx context.Context, tx *sql.Tx) ([]EndedRun, error) {
+	runs, err := query(ctx, tx, s.scanRun, selectRuns+"where reviewed = 0 and status not in ('queued', 'running') order by finished_at, id limit ?", ReviewBatch)
+	ended := make([]EndedRun, len(runs))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		ended[i].Run = runs[i]
 		err = tx.QueryRowContext(ctx, `
 with recursive chain (retry_of, schedule) as (
   select retry_of, schedule from runs where id = ?1
   union select runs.retry_of, runs.schedule from runs join chain on runs.id = chain.retry_of)
 update runs set reviewed = 1 where id = ?1
-returning served, (select max(schedule) from chain),
-  coalesce((select name from attempts a where run_id = ?1 and a.status = 'failed' and window_start = 0
-    and attempt = (select max(attempt) from attempts where run_id = ?1 and node_id = a.node_id and window_start = 0)
-    order by a.finished_at, position limit 1), '')`, run.ID).Scan(&run.Served, &run.Origin, &run.Model)
+returning (select max(schedule) from chain),
+  coalesce((select name from attempts where run_id = ?1 and status = 'failed' and window_start = 0`+latest+`
+    order by finished_at, position limit 1), '')`, runs[i].ID).Scan(&ended[i].Origin, &ended[i].Model)
 	}
 	return ended, err
 }
@@ -165,58 +142,4 @@ func (s *Store) writeAgenda(ctx context.Context, tx *sql.Tx, a Agenda, before ma
 		}
 	}
 	return nil
-}
-
-// Serve is Claim for a server. It also reports false while any server runs another run of the same
-// lane: the same schedule or, for runs without one, both backfills or both not.
-func (s *Store) Serve(ctx context.Context, run *Run, now time.Time) (bool, error) {
-	owner, err := s.own()
-	if err != nil {
-		return false, s.explain(err)
-	}
-	claimed, err := s.change(ctx, `
-update runs set status = 'running', served = 1, owner = ?, started_at = ?
-where id = ? and status = 'queued' and not exists (
-  select 1 from runs other where other.status = 'running' and other.served and other.schedule = runs.schedule
-    and (other.command = 'backfill') = (runs.command = 'backfill'))`, owner, micros(now), run.ID)
-	if claimed {
-		run.Status, run.StartedAt = Running, now
-	}
-	return claimed, err
-}
-
-// CheckWritable writes to the file without changing what it says. Opening and reading succeed on a
-// read-only file and on a full disk.
-func (s *Store) CheckWritable(ctx context.Context) error {
-	_, err := s.change(ctx, `insert into schedules values ('', '', 0, 0, 0, 0, 0, 0, '') on conflict do update set last_tick = last_tick + 1`)
-	return err
-}
-
-func eachRow(ctx context.Context, tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := tx.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	return errors.Join(err, rows.Err())
-}
-
-// Rest closes the connections that are not in use, with their memory and open files. The next call opens one again.
-func (s *Store) Rest() {
-	s.db.SetMaxIdleConns(0)
-	s.db.SetMaxIdleConns(1)
-}
-
-// Abandon marks as interrupted a run of this process whose end could not be written at the time.
-func (s *Store) Abandon(ctx context.Context, id int64) error {
-	const nobody = "abandoned"
-	return s.explain(s.write(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "update runs set owner = ? where id = ? and status = 'running'", nobody, id); err != nil {
-			return err
-		}
-		return interrupt(ctx, tx, nobody)
-	}))
 }
