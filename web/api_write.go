@@ -88,7 +88,7 @@ func (s *server) postCancel(w http.ResponseWriter, r *http.Request, p pipeline, 
 	return writeJSON(w, http.StatusAccepted, run)
 }
 
-func (s *server) postSwitch(flip pauseSwitch) pipelineHandler {
+func (s *server) postPaused(paused bool) pipelineHandler {
 	return func(w http.ResponseWriter, r *http.Request, p pipeline) error {
 		order, err := readJSON[struct {
 			Schedule string `json:"schedule"`
@@ -96,7 +96,7 @@ func (s *server) postSwitch(flip pauseSwitch) pipelineHandler {
 		if err != nil {
 			return err
 		}
-		if err := flip(r.Context(), p.Name, order.Schedule); err != nil {
+		if err := s.scheduler.SetPaused(p.Name, order.Schedule, paused); err != nil {
 			return err
 		}
 		return s.getPipeline(w, r)

@@ -74,7 +74,7 @@ func signInRunAndWatch(b *browser) {
 	b.open("/pipelines/shop")
 	b.fill("select", "+report")
 	// A live update shows a change made elsewhere, and keeps what was typed.
-	b.must(b.scheduler.Pause(b.Context(), "shop", ""))
+	b.must(b.scheduler.SetPaused("shop", "", true))
 	b.sees("#schedules", "Paused")
 	b.check("document.activeElement.value === '+report'")
 	b.press("Run now")

@@ -72,12 +72,12 @@ func (s *server) submitCancel(w http.ResponseWriter, r *http.Request, p pipeline
 	return redirect(w, r, runPath(p.Name, run.ID))
 }
 
-func (s *server) submitSwitch(flip pauseSwitch) pipelineHandler {
+func (s *server) submitPaused(paused bool) pipelineHandler {
 	return func(w http.ResponseWriter, r *http.Request, p pipeline) error {
 		if err := readForm(r); err != nil {
 			return err
 		}
-		if err := flip(r.Context(), p.Name, r.FormValue("schedule")); err != nil {
+		if err := s.scheduler.SetPaused(p.Name, r.FormValue("schedule"), paused); err != nil {
 			return err
 		}
 		return redirect(w, r, p.path()+"#schedules")

@@ -175,6 +175,3 @@ func retryOf(ctx context.Context, p pipeline, run history.Run) (runner.Request, 
 	}
 	return request, nil
 }
-
-// pauseSwitch is the scheduler's Pause or Resume.
-type pauseSwitch func(ctx context.Context, pipeline, schedule string) error

@@ -65,8 +65,8 @@ func (s *server) routes() map[string]handler {
 		"POST /signout":                           s.signOut,
 		"POST /pipelines/{name}/runs":             s.inPipeline(s.submitRun),
 		"POST /pipelines/{name}/backfill":         s.inPipeline(s.submitBackfill),
-		"POST /pipelines/{name}/pause":            s.inPipeline(s.submitSwitch(s.scheduler.Pause)),
-		"POST /pipelines/{name}/resume":           s.inPipeline(s.submitSwitch(s.scheduler.Resume)),
+		"POST /pipelines/{name}/pause":            s.inPipeline(s.submitPaused(true)),
+		"POST /pipelines/{name}/resume":           s.inPipeline(s.submitPaused(false)),
 		"POST /pipelines/{name}/runs/{id}/retry":  s.inRun(s.submitRetry),
 		"POST /pipelines/{name}/runs/{id}/cancel": s.inRun(s.submitCancel),
 
@@ -84,8 +84,8 @@ func (s *server) routes() map[string]handler {
 
 		"POST /api/pipelines/{name}/runs":             s.inPipeline(s.postRun),
 		"POST /api/pipelines/{name}/backfills":        s.inPipeline(s.postBackfill),
-		"POST /api/pipelines/{name}/pause":            s.inPipeline(s.postSwitch(s.scheduler.Pause)),
-		"POST /api/pipelines/{name}/resume":           s.inPipeline(s.postSwitch(s.scheduler.Resume)),
+		"POST /api/pipelines/{name}/pause":            s.inPipeline(s.postPaused(true)),
+		"POST /api/pipelines/{name}/resume":           s.inPipeline(s.postPaused(false)),
 		"POST /api/pipelines/{name}/runs/{id}/retry":  s.inRun(s.postRetry),
 		"POST /api/pipelines/{name}/runs/{id}/cancel": s.inRun(s.postCancel),
 	}

@@ -121,18 +121,9 @@ func (s *Scheduler) Cancel(ctx context.Context, name string, id int64) (bool, er
 	return cancelled, err
 }
 
-// Pause stops the ticks of one schedule, or of all if schedule is empty, in every server and across
-// restarts. Its waiting runs are skipped; a running one goes on.
-func (s *Scheduler) Pause(_ context.Context, name, schedule string) error {
-	return s.setPaused(name, schedule, true)
-}
-
-// Resume undoes Pause from the next tick on.
-func (s *Scheduler) Resume(_ context.Context, name, schedule string) error {
-	return s.setPaused(name, schedule, false)
-}
-
-func (s *Scheduler) setPaused(name, schedule string, paused bool) error {
+// SetPaused stops or resumes the ticks of one schedule, or of all if schedule is empty, in every server and
+// across restarts. A pause skips the schedule's waiting runs, and lets a running one go on.
+func (s *Scheduler) SetPaused(name, schedule string, paused bool) error {
 	p, _, err := s.find(name)
 	if err != nil {
 		return err

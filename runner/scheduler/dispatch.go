@@ -3,12 +3,9 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
-	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
@@ -155,23 +152,4 @@ func (p *pipeline) execute(ctx context.Context, store *history.Store, run histor
 	}
 	_, err = p.s.runner.Execute(ctx, runner.Job{Pipeline: loaded, Store: store, Run: run})
 	return err
-}
-
-// loadOptions gives a stored request only what it could not store: it has its own target, and
-// the vars that are not withheld.
-func (s *Scheduler) loadOptions(request runner.Request) load.Options {
-	o := s.options.Load
-	withheld := slices.DeleteFunc(slices.Clone(o.Vars), func(field dag.Field) bool { return !slices.Contains(request.Withheld, field.Key) })
-	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
-}
-
-// load keeps a panic to the one pipeline.
-func (s *Scheduler) load(ctx context.Context, dir string, options load.Options) (loaded *load.Pipeline, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("panic while loading", "folder", dir, "stack", string(debug.Stack()))
-			err = fmt.Errorf("load %s: internal error: %v", dir, cause)
-		}
-	}()
-	return load.Load(ctx, dir, options)
 }

@@ -2,10 +2,9 @@ package scheduler
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -16,13 +15,8 @@ import (
 	"orchestrator/runner/history"
 )
 
-const (
-	// reopenEvery is how often a history that is at fault is tried again.
-	reopenEvery = 15 * time.Second
-	pruneEvery  = time.Hour
-	// restBefore is how far off its next round must be for a pipeline to close its history meanwhile.
-	restBefore = 10 * time.Second
-)
+// restBefore is how far off its next round must be for a pipeline to close its history meanwhile.
+const restBefore = 10 * time.Second
 
 // schedule is a timetable that this server follows, and has followed since a time.
 type schedule struct {
@@ -158,140 +152,45 @@ func (p *pipeline) removeJobs(schedules []*schedule) {
 	}
 }
 
-// open makes sure of a history that can be written. It opens it afresh after a fault, or if the file
-// has been replaced, but never under a run.
-func (p *pipeline) open(ctx context.Context) error {
-	file := filepath.Join(p.stateDir, history.FileName)
-	info, _ := os.Stat(file)
-	same := info != nil && p.opened != nil && os.SameFile(info, p.opened)
-	if same && p.fault == nil {
-		return nil
-	}
-	if unchanged := same || info == nil && p.opened == nil; unchanged && p.fault != nil && p.s.Now().Before(p.reopenAt) {
-		return p.fault
-	}
-	if inUse := p.s.withdraw(p); inUse && same {
-		p.reopenAt = p.s.Now().Add(reopenEvery)
-		return p.store.CheckWritable(ctx)
-	} else if inUse {
-		p.setFault(cmp.Or(p.fault, fmt.Errorf("history %s: it was removed or replaced during a run, and is opened again after it", file)))
-		return p.fault
-	}
-	if p.store != nil {
-		_ = p.store.Close() // Its fault is known.
-	}
-	p.store, p.agenda.Open, p.stranded = nil, nil, nil
-	_, err := load.MakeStateDir(p.dir)
-	if err == nil {
-		p.store, err = history.Open(ctx, p.stateDir, p.name)
-	}
-	if err == nil {
-		err = p.store.CheckWritable(ctx)
-	}
-	p.opened, _ = os.Stat(file)
-	if err != nil {
-		p.setFault(err)
-	}
-	return err
-}
-
-// setFault alerts from memory, as the history is what does not work.
-func (p *pipeline) setFault(err error) {
-	switch {
-	case err != nil && p.fault == nil:
-		p.s.log.Error("pipeline cannot use its history", "pipeline", p.name, "error", err)
-		p.send(alert{Event: load.Failure, summary: "cannot use its history, and runs nothing", Error: err.Error()})
-	case err == nil && p.fault != nil:
-		p.s.log.Info("pipeline can use its history again", "pipeline", p.name)
-		p.send(alert{Event: load.Recovery, summary: "can use its history again"})
-	}
-	p.fault, p.reopenAt = err, p.s.Now().Add(reopenEvery)
-}
-
-func (p *pipeline) decide(ctx context.Context, change func(*round)) error {
-	for ; len(p.stranded) > 0; p.stranded = p.stranded[1:] {
-		if err := p.store.Abandon(ctx, p.stranded[0]); err != nil {
-			return err
-		}
-	}
-	if p.s.othersRun(p, p.agenda.Open) {
-		if err := p.store.Recover(ctx); err != nil {
-			return err
-		}
-	}
-	for {
-		var loaded loadStatus
-		r := &round{schedules: p.schedules, options: p.s.options.Load}
-		agenda, err := p.store.Amend(ctx, func(agenda *history.Agenda) error {
-			loaded = p.source.status() // Only now is it as new as the runs that a broken load has failed.
-			r.Agenda, r.now, r.warehouse, r.secrets = agenda, p.s.Now(), loaded.warehouse, loaded.secrets
-			if loaded.revision != p.reviewedLoad {
-				r.reviewLoad(loaded.err)
-			}
-			return p.play(r, change)
-		})
-		if err != nil {
-			return err
-		}
-		p.report(r)
-		p.agenda, p.reviewedLoad = history.Agenda{Schedules: agenda.Schedules, Open: agenda.Open}, loaded.revision
-		if len(agenda.Ended) < history.ReviewBatch {
-			return nil
-		}
-		change = nil
-	}
-}
-
-func (p *pipeline) play(r *round, change func(*round)) error {
-	if change != nil {
-		change(r)
-	}
-	if p.configured {
-		r.forgetRemoved()
-	}
-	if p.s.isStopping() { // The ticks of a drain are left to the next server's catch-up.
-		r.reviewRuns()
-		return nil
-	}
-	for _, c := range r.schedules {
-		if err := r.claimTicks(c); err != nil {
-			return err
-		}
-	}
-	r.reviewRuns()
-	if len(r.Ended) < history.ReviewBatch { // Otherwise the success that it is owed may be in the next batch.
-		for _, c := range r.schedules {
-			r.reviewLateness(c)
-		}
-	}
-	return nil
-}
-
-func (p *pipeline) report(r *round) {
-	for _, tick := range r.ticks {
-		p.s.metrics.countTicks(p.name, tick)
-		if tick.outcome != "queued" {
-			p.s.log.Warn("ticks "+tick.outcome, "pipeline", p.name, "schedule", tick.schedule, "count", tick.count)
-		}
-	}
-	for _, run := range r.Ended {
-		p.s.metrics.count(run.Run)
-	}
-	for _, a := range r.alerts {
-		if a.Event == load.Late {
-			p.s.log.Warn("schedule is late", "pipeline", p.name, "schedule", a.Schedule)
-		}
-		p.send(a)
-	}
-}
-
-func (p *pipeline) prune(ctx context.Context) error {
+// publish shows the last round to the rest of the server, and starts what it has made ready. It
+// reports whether the history is not needed for now.
+func (p *pipeline) publish() (idle bool) {
 	now := p.s.Now()
-	if p.config.KeepHistory == 0 || now.Before(p.pruneAt) {
-		return nil
+	view := Pipeline{Name: p.name, Dir: p.dir, Zone: cmp.Or(p.config.Zone, time.UTC), Store: p.store, LastSuccess: p.agenda.Schedules[""].LastSuccess}
+	loaded := p.source.status()
+	view.Err, view.Warehouse, view.Nodes = errors.Join(p.fault, loaded.err), loaded.warehouse, loaded.nodes
+	var deadline time.Time
+	for _, c := range p.schedules {
+		shown := c.show(p.agenda.Schedules[c.Name], now)
+		view.Schedules = append(view.Schedules, shown)
+		if state := p.agenda.Schedules[c.Name]; !state.Paused {
+			deadline = sooner(deadline, c.next(state.LastTick))
+			if !state.LateSent {
+				deadline = sooner(deadline, c.lateAt(state))
+			}
+		}
 	}
-	p.pruneAt = now.Add(pruneEvery)
-	return p.store.Prune(ctx, now.Add(-p.config.KeepHistory))
+	if p.config.KeepHistory > 0 {
+		deadline = sooner(deadline, p.pruneAt)
+	}
+	if p.s.othersRun(p, p.agenda.Open) { // Their process may die, which changes no file.
+		deadline = now
+	}
+	ready := readyRuns(p.agenda.Open)
+	if p.fault != nil {
+		ready, deadline = nil, p.reopenAt
+	}
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	p.view, p.ready, p.queued, p.deadline = view, ready, 0, deadline
+	for _, run := range p.agenda.Open {
+		if run.Status == history.Queued && p.busy[laneOf(run)] != run.ID {
+			p.queued++
+		}
+	}
+	p.s.dispatch()
+	inUse := slices.ContainsFunc(p.agenda.Open, func(run history.Run) bool { return p.busy[laneOf(run)] == run.ID })
+	return !inUse && (deadline.IsZero() || deadline.Sub(now) > restBefore)
 }
 
 // close lets go of a pipeline that has no run left in this server.

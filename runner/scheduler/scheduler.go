@@ -143,6 +143,12 @@ func (s *Scheduler) Runner() *runner.Runner { return s.runner }
 // Now is the scheduler's clock, as precise as the history is.
 func (s *Scheduler) Now() time.Time { return s.clock.Now().Truncate(time.Microsecond).UTC() }
 
+func (s *Scheduler) isStopping() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stopping
+}
+
 // wakeAt has gocron run task at each of the times that next gives.
 func (s *Scheduler) wakeAt(next alarm, task gocron.Task) (gocron.Job, error) {
 	return s.cron.NewJob(gocron.CronJob("", true), task, gocron.WithCronImplementation(next))

@@ -2,10 +2,12 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
 	"hash/maphash"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -123,6 +125,17 @@ func (c *source) load(ctx context.Context) {
 	c.print = c.seen
 	c.last.Store(&status)
 	s.noteWork()
+}
+
+// load keeps a panic to the one pipeline.
+func (s *Scheduler) load(ctx context.Context, dir string, options load.Options) (loaded *load.Pipeline, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("panic while loading", "folder", dir, "stack", string(debug.Stack()))
+			err = fmt.Errorf("load %s: internal error: %v", dir, cause)
+		}
+	}()
+	return load.Load(ctx, dir, options)
 }
 
 // fingerprint changes when a file that loading reads does. files counts all that were listed.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
@@ -22,21 +21,6 @@ const (
 	maxAhead = 24 * time.Hour
 )
 
-// A round is one decision about a pipeline. It only changes the agenda and itself: its alerts are sent,
-// and its outcomes counted, once the agenda has been stored.
-type round struct {
-	*history.Agenda
-	now       time.Time
-	schedules []*schedule
-	// options and warehouse say how and where the server builds.
-	options   load.Options
-	warehouse string
-	secrets   *dag.Secrets
-
-	alerts []alert
-	ticks  []tickOutcome
-}
-
 // tickOutcome is what became of count ticks of a schedule: queued, skipped or missed.
 type tickOutcome struct {
 	schedule, outcome string
@@ -50,13 +34,6 @@ func (r *round) forgetRemoved() {
 			r.Schedules[name] = history.ScheduleState{Paused: state.Paused, LastTick: state.LastTick, LastSuccess: state.LastSuccess}
 		}
 	}
-}
-
-func (r *round) schedule(name string) *schedule {
-	if i := slices.IndexFunc(r.schedules, func(c *schedule) bool { return c.Name == name }); i >= 0 {
-		return r.schedules[i]
-	}
-	return nil
 }
 
 // claimTicks turns the ticks that have come since the last claimed one into runs.
@@ -95,15 +72,6 @@ func (r *round) claimTicks(c *schedule) error {
 		}
 	}
 	return nil
-}
-
-func (r *round) waiting(schedule string) (runs []history.Run) {
-	for _, run := range r.Open {
-		if run.Schedule == schedule && run.Status == history.Queued {
-			runs = append(runs, run)
-		}
-	}
-	return runs
 }
 
 // admit queues or skips one tick. It may wait behind one run of its schedule, which is running or has
@@ -168,27 +136,6 @@ func (r *round) newRun(c *schedule, tick time.Time) (history.Run, error) {
 	return withOptions(runner.Request{
 		Command: runner.Build, Trigger: history.Schedule, Schedule: c.Name, At: tick, Select: c.Select, Exclude: c.Exclude,
 	}, r.options, r.secrets).NewRun(r.now)
-}
-
-// withOptions puts the server's target and vars into a request, so that a retry from the command line,
-// or by another server, builds the same tables. A var that holds a secret is only named, as is every
-// one until a load has said what the secrets are.
-func withOptions(request runner.Request, options load.Options, secrets *dag.Secrets) runner.Request {
-	if request.RetryOf != 0 {
-		return request
-	}
-	served := runner.Request{Vars: options.Vars}
-	if secrets != nil {
-		served = served.Withholding(secrets)
-	} else {
-		for _, field := range options.Vars {
-			served.Vars, served.Withheld = nil, append(served.Withheld, field.Key)
-		}
-	}
-	options.Vars, request.Withheld = served.Vars, served.Withheld
-	o := request.LoadOptions(options)
-	request.Target, request.Vars, request.SchemaSuffix, request.TablePrefix = o.Target, o.Vars, o.SchemaSuffix, o.TablePrefix
-	return request
 }
 
 // setPaused pauses or resumes a schedule. Pausing drops its waiting runs; no tick of a pause is ever owed.

@@ -171,10 +171,10 @@ func TestAPausePersistsAndOwesNothing(t *testing.T) {
 	server := s.start()
 	s.pass(time.Hour)
 	s.calm(1)
-	if err := server.Pause(t.Context(), "shop", "nightly"); !errors.Is(err, ErrNoSchedule) {
+	if err := server.SetPaused("shop", "nightly", true); !errors.Is(err, ErrNoSchedule) {
 		t.Errorf("got %v", err)
 	}
-	s.must(server.Pause(t.Context(), "shop", ""))
+	s.must(server.SetPaused("shop", "", true))
 	s.stop()
 	s.write("shop/orders.sql", quickModel)
 	server = s.start()
@@ -183,7 +183,7 @@ func TestAPausePersistsAndOwesNothing(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 	s.submit("shop", runner.Request{Command: runner.Build})
-	s.must(server.Resume(t.Context(), "shop", "default"))
+	s.must(server.SetPaused("shop", "default", false))
 	s.step(1, 30*time.Minute)
 	s.wantRuns("15:04", "09:00 interrupted, 10:00 skipped, 13:30 success, 14:00 success")
 }

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,53 +94,6 @@ func (s *Scheduler) all() []*pipeline {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.SortedFunc(maps.Values(s.pipelines), func(a, b *pipeline) int { return cmp.Compare(a.name, b.name) })
-}
-
-func (s *Scheduler) isStopping() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.stopping
-}
-
-// publish shows the last round to the rest of the server, and starts what it has made ready. It
-// reports whether the history is not needed for now.
-func (p *pipeline) publish() (idle bool) {
-	now := p.s.Now()
-	view := Pipeline{Name: p.name, Dir: p.dir, Zone: cmp.Or(p.config.Zone, time.UTC), Store: p.store, LastSuccess: p.agenda.Schedules[""].LastSuccess}
-	loaded := p.source.status()
-	view.Err, view.Warehouse, view.Nodes = errors.Join(p.fault, loaded.err), loaded.warehouse, loaded.nodes
-	var deadline time.Time
-	for _, c := range p.schedules {
-		shown := c.show(p.agenda.Schedules[c.Name], now)
-		view.Schedules = append(view.Schedules, shown)
-		if state := p.agenda.Schedules[c.Name]; !state.Paused {
-			deadline = sooner(deadline, c.next(state.LastTick))
-			if !state.LateSent {
-				deadline = sooner(deadline, c.lateAt(state))
-			}
-		}
-	}
-	if p.config.KeepHistory > 0 {
-		deadline = sooner(deadline, p.pruneAt)
-	}
-	if p.s.othersRun(p, p.agenda.Open) { // Their process may die, which changes no file.
-		deadline = now
-	}
-	ready := readyRuns(p.agenda.Open)
-	if p.fault != nil {
-		ready, deadline = nil, p.reopenAt
-	}
-	p.s.mu.Lock()
-	defer p.s.mu.Unlock()
-	p.view, p.ready, p.queued, p.deadline = view, ready, 0, deadline
-	for _, run := range p.agenda.Open {
-		if run.Status == history.Queued && p.busy[laneOf(run)] != run.ID {
-			p.queued++
-		}
-	}
-	p.s.dispatch()
-	inUse := slices.ContainsFunc(p.agenda.Open, func(run history.Run) bool { return p.busy[laneOf(run)] == run.ID })
-	return !inUse && (deadline.IsZero() || deadline.Sub(now) > restBefore)
 }
 
 func (c *schedule) show(state history.ScheduleState, now time.Time) Schedule {
