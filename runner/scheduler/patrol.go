@@ -26,9 +26,11 @@ const (
 type folder struct {
 	mu sync.Mutex
 	// many says that it has been a folder of pipelines.
-	many   bool
-	stamp  stamp
-	scanAt time.Time
+	many  bool
+	stamp stamp
+	// scanned is when all pipelines were last looked at, and rest how long to leave them after that.
+	scanned time.Time
+	rest    time.Duration
 	// changing holds the pipelines whose files are being edited.
 	changing []*pipeline
 }
@@ -40,10 +42,16 @@ type watch struct {
 	recent bool
 }
 
+// nextPatrol is given the time that the last patrol was set for. gocron drops a job whose times do not
+// advance, but a time that is far ahead means that the clock was set back, and must not be waited for.
 func (s *Scheduler) nextPatrol(after time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return later(after, s.Now()).Add(min(patrolEvery+time.Duration(len(s.pipelines))*patrolPerPipeline, maxPatrolEvery))
+	from := s.Now()
+	if after.Sub(from) <= maxPatrolEvery {
+		from = later(after, from)
+	}
+	return from.Add(min(patrolEvery+time.Duration(len(s.pipelines))*patrolPerPipeline, maxPatrolEvery))
 }
 
 // patrol wakes the pipelines that something has happened to. That includes a tick whose timer is late,
@@ -81,7 +89,7 @@ func (p *pipeline) needsRound(now time.Time) bool {
 // scan finds added, removed and edited pipelines.
 func (s *Scheduler) scan(ctx context.Context, now time.Time) {
 	f := &s.folder
-	due, pipelines := !now.Before(f.scanAt), f.changing
+	due, pipelines := now.Sub(f.scanned).Abs() >= f.rest, f.changing
 	if current := stampOf(s.options.Folder); due || current != f.stamp {
 		f.stamp = current
 		dirs, err := load.Discover(s.options.Folder)
@@ -107,7 +115,7 @@ func (s *Scheduler) scan(ctx context.Context, now time.Time) {
 		}
 	}
 	if due {
-		f.scanAt = now.Add(cost)
+		f.scanned, f.rest = now, cost
 	}
 }
 

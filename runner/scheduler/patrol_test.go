@@ -166,3 +166,20 @@ func TestAGraphIsKeptOnlyWhileInUse(t *testing.T) {
 		return source.loaded == nil
 	})
 }
+
+func TestEditsAreNoticedAfterTheClockIsSetBack(t *testing.T) {
+	s := newSite(t, "2026-01-01T09:00:00Z")
+	s.pipeline("shop", "", quickModel)
+	server := s.start()
+	s.step(1, time.Second)
+	last := server.Now()
+	s.step(1, -time.Hour)
+	if wait := server.nextPatrol(last).Sub(server.Now()); wait > maxPatrolEvery {
+		t.Errorf("the next patrol is in %v", wait)
+	}
+	s.write("shop/users.sql", quickModel)
+	s.noticed("it has a new model", func() bool { return s.view("shop").Nodes == 2 })
+	if !server.Now().Before(last) {
+		t.Error("the edit was noticed only once the clock had caught up")
+	}
+}

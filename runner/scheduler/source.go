@@ -59,7 +59,7 @@ func (c *source) current(ctx context.Context, certain bool) (*load.Pipeline, err
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.usedAt = c.p.s.Now()
-	if certain || c.usedAt.Sub(c.looked) >= time.Duration(c.seen.files)*trustPerFile {
+	if certain || c.usedAt.Sub(c.looked).Abs() >= time.Duration(c.seen.files)*trustPerFile {
 		c.look()
 	}
 	if broken := c.status().err != nil; c.seen != c.print || broken && certain || !broken && c.loaded == nil {
