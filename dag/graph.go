@@ -25,7 +25,7 @@ type Graph struct {
 // NewGraph checks and links the models. The error holds every mistake found, as Diagnostics.
 func NewGraph(contents Contents, engine Engine) (graph *Graph, warnings Diagnostics, err error) {
 	g := &Graph{
-		root: contents.Package, excluded: contents.Excluded,
+		root: contents.Package, excluded: slices.Clone(contents.Excluded),
 		byID:   make(map[string]*Model, len(contents.Models)),
 		byName: make(map[string][]*Model, len(contents.Models)),
 	}
@@ -43,19 +43,10 @@ func NewGraph(contents Contents, engine Engine) (graph *Graph, warnings Diagnost
 		g.byName[m.Name] = append(g.byName[m.Name], m)
 		models = append(models, m)
 	}
-	models = slices.DeleteFunc(models, func(m *Model) bool {
-		unresolved := g.link(m)
-		if len(unresolved) == 0 || !m.DropIfUnresolved {
-			problems = append(problems, unresolved...)
-			return false
-		}
-		if !slices.ContainsFunc(m.Refs, func(ref Ref) bool { return g.findExcluded(ref) != nil }) {
-			warnings = append(warnings, Errorf(unresolved[0].Pos, "%s %s is left out: %s", m.Resource, m.Name, unresolved[0].Message))
-		}
-		delete(g.byID, m.ID)
-		g.byName[m.Name] = slices.DeleteFunc(g.byName[m.Name], func(other *Model) bool { return other == m })
-		return true
-	})
+	models, warnings = g.dropUnresolved(models)
+	for _, m := range models {
+		problems = append(problems, g.link(m)...)
+	}
 	g.linkTests(models)
 	problems = append(problems, checkTargets(models, engine)...)
 	problems = append(problems, g.sort(models)...)
@@ -65,6 +56,34 @@ func NewGraph(contents Contents, engine Engine) (graph *Graph, warnings Diagnost
 // ByID finds a node, or returns nil.
 func (g *Graph) ByID(id string) *Model { return g.byID[id] }
 
+// dropUnresolved leaves out the nodes that Model.DropIfUnresolved speaks of. It goes round until none is
+// left, since a node may need one that is dropped after it.
+func (g *Graph) dropUnresolved(models []*Model) (kept []*Model, warnings Diagnostics) {
+	drop := func(m *Model) bool {
+		if !m.DropIfUnresolved {
+			return false
+		}
+		unresolved := g.link(m)
+		if len(unresolved) == 0 {
+			return false
+		}
+		if !slices.ContainsFunc(m.Refs, func(ref Ref) bool { return g.findExcluded(ref) != nil }) {
+			warnings = append(warnings, Errorf(unresolved[0].Pos, "%s %s is left out: %s", m.Resource, m.Name, unresolved[0].Message))
+		}
+		delete(g.byID, m.ID)
+		g.byName[m.Name] = slices.DeleteFunc(g.byName[m.Name], func(other *Model) bool { return other == m })
+		if !m.IsTest() { // Nothing refs a test.
+			g.excluded = append(g.excluded, m)
+		}
+		return true
+	}
+	for before := -1; before != len(models); {
+		before, models = len(models), slices.DeleteFunc(models, drop)
+	}
+	return models, warnings
+}
+
+// link sets m's parents to what its refs mean.
 func (g *Graph) link(m *Model) (unresolved Diagnostics) {
 	m.Parents, m.Children = nil, nil
 	for _, ref := range m.Refs {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"orchestrator/dag"
@@ -41,6 +42,20 @@ func TestAScriptThatTakesAllMemoryIsStopped(t *testing.T) {
 	problems, _ := errors.AsType[dag.Diagnostics](err)
 	if len(problems) != 1 || problems[0].Pos.File != "a.sqlx" || !strings.Contains(problems[0].Message, "MB of memory") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The watchdog cannot interrupt a regular expression, so this limit is what frees the goroutine.
+func TestABacktrackingPatternEnds(t *testing.T) {
+	limit := regexp2.DefaultMatchTimeout
+	if limit > time.Minute {
+		t.Fatalf("a pattern may run for %v", limit)
+	}
+	regexp2.DefaultMatchTimeout = time.Millisecond
+	defer func() { regexp2.DefaultMatchTimeout = limit }()
+	f := unpack(t, txtar.Parse([]byte("-- a.sqlx --\nselect ${/(a|aa)+\\1$/.test('a'.repeat(100) + '!')}\n")))
+	if got := describeProject(t.Context(), f); !strings.Contains(got, "match timeout") {
+		t.Errorf("got %s", got)
 	}
 }
 

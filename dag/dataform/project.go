@@ -46,6 +46,12 @@ func (p *project) Defaults() dag.Defaults {
 func (p *project) Load(ctx context.Context, chosen dag.Settings) (dag.Contents, error) {
 	contents := dag.Contents{Package: p.folder.Name, TestsRunWithModels: !p.folder.Plain}
 	found, err := p.discover()
+	switch {
+	case !p.folder.Plain:
+		contents.Warnings = files.MisnamedFolders(p.folder, "definitions", "includes")
+	case len(found.definitions) > 0:
+		contents.Warnings = files.MisnamedFolders(p.folder, "includes")
+	}
 	if err != nil || len(found.definitions)+len(found.actionLists) == 0 {
 		return contents, err
 	}
@@ -55,7 +61,7 @@ func (p *project) Load(ctx context.Context, chosen dag.Settings) (dag.Contents, 
 	if err := s.watchdog.supervise(ctx, s.vm, func() { models = s.load(found) }); err != nil {
 		return contents, err
 	}
-	contents.Models, contents.Warnings = models, s.warnings
+	contents.Models, contents.Warnings = models, append(contents.Warnings, s.warnings...)
 	return contents, s.problems.Err()
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
 	"orchestrator/dag"
@@ -23,6 +24,10 @@ const (
 	// regular expression that backtracks, does not see the interruption.
 	stopGrace = time.Second
 )
+
+// Only its own time limit ends a regular expression, and goja takes that from this variable. The limit
+// is past the step's, so that the load has failed before a script could catch the error and go on.
+func init() { regexp2.DefaultMatchTimeout = 2 * maxStepTime } //nolint:gochecknoinits // A later write would race with other loads.
 
 // watchdog stops a load whose current step takes too much time or memory.
 type watchdog struct {

@@ -128,14 +128,14 @@ func (m *manifest) packageFiles(r reader, p *pkg) (list []file) {
 		}
 	}
 	if p == m.root {
-		m.checkFolders(wanted)
+		m.warn(files.MisnamedFolders(m.folder, wanted...)...)
 	}
 	return list
 }
 
 // plainFiles gives the usual folders their usual meanings, and takes SQL anywhere else for models.
 func (m *manifest) plainFiles() (list []file) {
-	m.checkFolders([]string{"seeds", "snapshots", "analyses", "tests", "macros"})
+	m.warn(files.MisnamedFolders(m.folder, "seeds", "snapshots", "analyses", "tests", "macros")...)
 	for _, name := range m.folder.Files {
 		top, rest, nested := strings.Cut(name, "/")
 		f := file{m.root, name, name, modelFile}

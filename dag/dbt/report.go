@@ -34,10 +34,20 @@ func (r *report) errorf(pos dag.Pos, format string, args ...any) reported {
 }
 
 func (r *report) warnf(pos dag.Pos, format string, args ...any) reported {
+	warning := dag.Errorf(pos, format, args...)
+	r.warn(warning)
+	return reported{warning}
+}
+
+// warn keeps the warnings that are not nil.
+func (r *report) warn(warnings ...*dag.Diagnostic) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.warnings = append(r.warnings, dag.Errorf(pos, format, args...))
-	return reported{r.warnings[len(r.warnings)-1]}
+	for _, warning := range warnings {
+		if warning != nil {
+			r.warnings = append(r.warnings, warning)
+		}
+	}
 }
 
 // add keeps err, which may be nil, at its own position or else at pos.

@@ -92,9 +92,16 @@ func mergeMappings(old, over jinja.Value, grants bool) jinja.Value {
 	return merged
 }
 
+// nameKeys are the settings that name something in the warehouse, in a config or a profile. Their values
+// count as they are written, where YAML would read 007 as 7 and 2024_01 as 202401.
+var nameKeys = []string{"database", "schema", "alias", "identifier", "target_database", "target_schema", "dbname", "catalog", "dataset", "user", "role"}
+
 // setting reads one entry of a config. What is rendered for each run is kept as it is written.
 func (r reader) setting(key string, value yml) setting {
 	s := setting{key: settingKey(key), pos: value.pos(), value: value.raw()}
+	if value.isNumber() && slices.Contains(nameKeys, s.key) {
+		s.value = jinja.Str(value.Value)
+	}
 	if s.key != "pre_hook" && s.key != "post_hook" && s.key != "loaded_at_query" && holdsJinja(value.Node) {
 		s.written, s.value = s.value, r.value(value)
 	}
@@ -128,12 +135,12 @@ type settingsTree struct {
 func (r reader) settingsTree(section yml) *settingsTree {
 	tree := &settingsTree{pos: section.pos(), children: map[string]*settingsTree{}}
 	for key, value := range r.entries(section) {
-		switch {
-		case strings.HasPrefix(key.Value, "+") || value.present() && !value.is(yaml.MappingNode):
-			tree.settings = append(tree.settings, r.setting(key.Value, value))
-		case value.present():
+		switch marked := strings.HasPrefix(key.Value, "+"); {
+		case !marked && value.is(yaml.MappingNode):
 			tree.children[key.Value] = r.settingsTree(value)
 			tree.children[key.Value].pos = key.pos()
+		case marked || value.present() || slices.Contains(knownKeys(), settingKey(key.Value)): // An empty value undoes the folder above's.
+			tree.settings = append(tree.settings, r.setting(key.Value, value))
 		}
 	}
 	return tree

@@ -1,7 +1,6 @@
 package dbt
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -11,63 +10,16 @@ import (
 	"orchestrator/dag/files"
 )
 
-// topLevel lists the names of the folders, or else of the files, directly in dir.
-func topLevel(dir string, folders bool) (names []string) {
-	entries, _ := os.ReadDir(dir) // Whatever needs the folder reports that it cannot be read.
-	for _, entry := range entries {
-		if entry.IsDir() == folders {
-			names = append(names, entry.Name())
-		}
-	}
-	return names
-}
-
-// looseName drops what people get wrong in a well-known name: letter case, a plural, hyphens, and
-// the extension of YAML, to which Notepad may have added its own.
-func looseName(name string) string {
-	name = strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(name), ".txt"), "-", "_")
-	if ext := path.Ext(name); ext == ".yml" || ext == ".yaml" {
-		return strings.TrimSuffix(files.Stem(name), "s") + ".yml"
-	}
-	return strings.TrimSuffix(name, "s")
-}
-
-// misnamed gives the one of names that was likely meant to be wanted, or "" if wanted itself is there.
-func misnamed(wanted string, names []string) string {
-	i := slices.IndexFunc(names, func(name string) bool { return looseName(name) == looseName(wanted) })
-	if i < 0 || slices.Contains(names, wanted) {
-		return ""
-	}
-	return names[i]
-}
-
-// checkTopLevel reports the settings files that their name or place keeps from being read.
+// checkTopLevel warns of the settings files that their name or place keeps from being read.
 func (m *manifest) checkTopLevel() {
-	names := topLevel(m.folder.Dir, false)
-	for _, wanted := range [...]string{projectFile, "pipeline.yml", "packages.yml", selectorsFile} {
-		found := misnamed(wanted, names)
-		if found == "" || files.Exists(m.folder.Dir, wanted) || wanted == "pipeline.yml" && slices.Contains(names, "pipeline.yaml") {
-			continue
-		}
-		say := m.warnf
-		if wanted == projectFile { // The models would be built without their settings.
-			say = m.errorf
-		}
-		say(dag.Pos{File: found}, "the file is not read under this name").WithHint("rename it to %s", wanted)
+	m.warn(files.Misnamed(m.folder.Dir, "packages.yml"), files.Misnamed(m.folder.Dir, selectorsFile))
+	if !files.Exists(m.folder.Dir, "pipeline.yaml") {
+		m.warn(files.Misnamed(m.folder.Dir, "pipeline.yml"))
 	}
+	names, _ := files.TopLevel(m.folder.Dir)
 	for _, name := range names {
-		if !m.folder.Plain && (looseName(name) == "schema.yml" || looseName(name) == "source.yml") {
+		if !m.folder.Plain && (files.Alike(name, "schema.yml") || files.Alike(name, "sources.yml")) {
 			m.warnf(dag.Pos{File: name}, "a property file is not read beside %s", projectFile).WithHint("move it in among the models")
-		}
-	}
-}
-
-// checkFolders warns of a folder that has nearly the name of a missing one of those wanted.
-func (m *manifest) checkFolders(wanted []string) {
-	names := topLevel(m.folder.Dir, true)
-	for _, dir := range wanted {
-		if found := misnamed(dir, names); found != "" && !slices.Contains(wanted, found) && (m.folder.Plain || !files.Exists(m.folder.Dir, dir)) {
-			m.warnf(dag.Pos{File: found}, "the folder is not read as %s/", dir).WithHint("rename it to %s, if that is what it holds", dir)
 		}
 	}
 }
@@ -79,7 +31,8 @@ func (m *manifest) checkListed(pos dag.Pos, dirs []string, usual string) {
 		if dir == usual || files.Exists(m.folder.Dir, dir) {
 			continue
 		}
-		if near := dag.Nearest(dir, topLevel(m.folder.Dir, true)); near != "" && looseName(near) != looseName(dir) { // checkFolders has the rest.
+		_, present := files.TopLevel(m.folder.Dir)
+		if near := dag.Nearest(dir, present); near != "" && !files.Alike(near, dir) { // files.MisnamedFolders has the rest.
 			m.warnf(pos, "there is no folder %s", dir).WithHint("did you mean %q?", near)
 		}
 	}

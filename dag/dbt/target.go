@@ -47,9 +47,9 @@ func profileDirs() []string {
 // refuseMisnamedProfiles keeps a slip in the file's name from sending the run to the embedded warehouse.
 func (p *Project) refuseMisnamedProfiles(r reader) {
 	for _, dir := range append([]string{p.folder.Dir}, profileDirs()...) {
-		if found := misnamed(profilesFile, topLevel(dir, false)); found != "" {
-			r.errorf(dag.Pos{File: filepath.Join(dir, found)}, "the file is not read under this name").
-				WithHint("rename it to %s, or choose the warehouse with --warehouse", profilesFile)
+		if problem := files.Misnamed(dir, profilesFile); problem != nil {
+			r.errorf(dag.Pos{File: filepath.Join(dir, problem.Pos.File)}, "%s", problem.Message).
+				WithHint("%s, or choose the warehouse with --warehouse", problem.Hint)
 			return
 		}
 	}
@@ -76,26 +76,17 @@ func (p *Project) readProfile(r reader) {
 		return
 	}
 	for key, value := range r.entries(output) {
-		if profile.IsSecret(key.Value) && isTemplated(value.Value) {
-			if _, err := jinja.Parse("", value.Value); err != nil { // A password may hold {{ or {%.
-				p.output = append(p.output, dag.Field{Key: key.Value, Value: value.Value})
-				continue
-			}
-		}
-		field := dag.Field{Key: key.Value, Value: toPlain(r.value(value))}
-		if name, ok := field.Value.(string); ok && field.Key == "type" {
-			field.Value = strings.ToLower(name)
-		}
-		p.output = append(p.output, field)
+		p.output = append(p.output, dag.Field{Key: key.Value, Value: r.profileValue(key.Value, value)})
 	}
 	p.hideSecrets(dag.Fields(p.output))
 	p.defaults.Schema = p.output.Text("schema", "dataset")
 	if p.defaults.Schema == "" && p.output.Text("type") == string(dag.DuckDB) {
 		p.defaults.Schema = "main"
 	}
-	var err error
-	if p.defaults.Threads, err = strconv.Atoi(cmp.Or(p.output.Text("threads"), "0")); err != nil {
-		r.errorf(output.get("threads").pos(), "threads must be a whole number")
+	if threads, err := strconv.Atoi(cmp.Or(p.output.Text("threads"), "0")); err == nil && threads >= 0 {
+		p.defaults.Threads = threads
+	} else {
+		r.errorf(output.get("threads").pos(), "threads must be a whole number, 1 or more")
 	}
 	if p.folder.Connection != nil || r.failed() {
 		return
@@ -114,6 +105,24 @@ func (p *Project) readProfile(r reader) {
 	}
 	connection.Origin = path + ", target " + p.targetName
 	p.defaults.Connection = &connection
+}
+
+// profileValue renders one setting of a target.
+func (r reader) profileValue(key string, value yml) any {
+	secret := profile.IsSecret(key)
+	if value.isNumber() && (secret || slices.Contains(nameKeys, key)) {
+		return value.Value
+	}
+	if secret && isTemplated(value.Value) {
+		if _, err := jinja.Parse("", value.Value); err != nil { // A password may hold {{ or {%.
+			return value.Value
+		}
+	}
+	rendered := toPlain(r.value(value))
+	if name, ok := rendered.(string); ok && key == "type" {
+		return strings.ToLower(name)
+	}
+	return rendered
 }
 
 func (p *Project) findOutput(r reader, profiles yml) yml {

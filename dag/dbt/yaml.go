@@ -24,6 +24,8 @@ func (y yml) present() bool { return y.Node != nil && y.Tag != "!!null" }
 
 func (y yml) is(kind yaml.Kind) bool { return y.Node != nil && y.Kind == kind }
 
+func (y yml) isNumber() bool { return y.Node != nil && (y.Tag == "!!int" || y.Tag == "!!float") }
+
 func (y yml) pos() dag.Pos {
 	if y.Node == nil {
 		return dag.Pos{File: y.file}

@@ -92,3 +92,29 @@ func TestParseYAML(t *testing.T) {
 		}
 	}
 }
+
+// Links to one folder reach the limit without making that many files.
+func TestWalkRefusesTooManyFiles(t *testing.T) {
+	dir, thousand := t.TempDir(), t.TempDir()
+	for i := range 1000 {
+		write(t, thousand, fmt.Sprint(".", i), "")
+	}
+	for i := range 500 {
+		if err := os.Symlink(thousand, filepath.Join(dir, fmt.Sprint(i))); err != nil {
+			t.Skip(err)
+		}
+	}
+	if _, err := files.Walk(dir, ".", nil); err == nil || !strings.Contains(err.Error(), "more than 500000 files") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMisnamedFindsABrokenLink(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink("nowhere", filepath.Join(dir, "profiles.yml")); err != nil {
+		t.Skip(err)
+	}
+	if got := files.Misnamed(dir, "profiles.yml"); got == nil || !strings.Contains(got.Message, "leads nowhere") {
+		t.Errorf("got %v", got)
+	}
+}

@@ -49,12 +49,20 @@ func TestLimits(t *testing.T) {
 		"{{ a" + strings.Repeat("|d", 9999) + " }}",
 		"{% set " + strings.Repeat("(", 9999),
 		strings.Repeat("{% if a %}", 9999),
-		// These spend the total budgets of steps and of memory.
-		"{% set t = (1,) * 10**5 %}{% for i in t %}{% do t|first %}{% endfor %}",
-		"{% set x = 'x' * 10**7 %}{% for i in range(999) %}{% do x * 1 %}{% endfor %}",
 	} {
 		if _, err := render(t.Context(), text, Options{}); !errors.Is(err, ErrLimit) {
 			t.Errorf("%.80s: got %.200v", text, err)
+		}
+	}
+}
+
+func TestBudgetsOfOneRender(t *testing.T) {
+	for text, want := range map[string]string{
+		"{% set t = (1,) * 10**5 %}{% for i in t %}{% do t|first %}{% endfor %}":       "more than 100000000 steps",
+		"{% set x = 'x' * 10**7 %}{% for i in range(999) %}{% do x * 1 %}{% endfor %}": "more than 1024 MiB of values",
+	} {
+		if _, err := render(t.Context(), text, Options{}); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }

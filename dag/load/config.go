@@ -2,7 +2,6 @@ package load
 
 import (
 	"net/url"
-	"os"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
@@ -70,7 +69,11 @@ func ReadConfig(dir string) (Config, error) {
 	case other:
 		r.file = otherConfigFile
 	case !usual:
-		return c, refuseMisnamedConfig(dir)
+		problem := files.Misnamed(dir, configFile)
+		if problem == nil || strings.HasPrefix(strings.ToLower(problem.Pos.File), "pipelines") { // That may be another tool's, and gets a warning.
+			return c, nil
+		}
+		return c, dag.Diagnostics{problem}
 	}
 	root, err := files.ReadYAML(dir, r.file)
 	if r.problems.Add(dag.Pos{}, err); root != nil {
@@ -78,17 +81,6 @@ func ReadConfig(dir string) (Config, error) {
 	}
 	c.secrets = append(r.secrets, c.Notify.Webhook)
 	return c, r.problems.Err()
-}
-
-// refuseMisnamedConfig finds pipeline.yml in another letter case, or with the .txt that Notepad adds.
-func refuseMisnamedConfig(dir string) error {
-	entries, _ := os.ReadDir(dir) // The search for models reports a folder that cannot be read.
-	for _, entry := range entries {
-		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt"); name == configFile || name == otherConfigFile {
-			return dag.Diagnostics{dag.Errorf(dag.Pos{File: entry.Name()}, "the file is not read under this name").WithHint("rename it to %s", configFile)}
-		}
-	}
-	return nil
 }
 
 func (r *reader) config(root *yaml.Node, c *Config) {

@@ -72,8 +72,11 @@ func hasAny(dir string, names ...string) bool {
 }
 
 func hasModels(dir string) bool {
+	if isForeign(filepath.Dir(dir), filepath.Base(dir)) {
+		return false
+	}
 	names, _ := walkPlain(dir) // A folder that cannot be read has none.
-	return !isForeign(filepath.Split(dir)) && slices.ContainsFunc(names, isModel)
+	return slices.ContainsFunc(names, isModel)
 }
 
 func isModel(name string) bool { return files.Ext(name) == ".sql" || files.Ext(name) == ".sqlx" }
@@ -86,8 +89,13 @@ func walkPlain(dir string) ([]string, error) {
 // isForeign reports whether a folder of dir holds what tools put there: artifacts, packages or a
 // Python environment.
 func isForeign(dir, folder string) bool {
-	if strings.Contains(folder, "/") {
-		return path.Base(folder) == "node_modules"
+	switch name := path.Base(folder); {
+	case name == "node_modules":
+		return true
+	case name == "compiled" && files.Exists(dir, path.Join(folder, filepath.Base(dir))): // From --target-path, or a copy for --state.
+		return true
+	case name != folder:
+		return false
 	}
-	return folder == "target" || folder == "dbt_packages" || folder == "node_modules" || files.Exists(dir, folder+"/pyvenv.cfg")
+	return folder == "target" || folder == "dbt_packages" || files.Exists(dir, folder+"/pyvenv.cfg")
 }

@@ -69,7 +69,7 @@ func Load(ctx context.Context, dir string, o Options) (*Pipeline, error) {
 		return nil, ctx.Err()
 	}
 	if len(problems) > 0 {
-		return nil, p.redacted(problems).Err()
+		return nil, p.redacted(append(problems, p.fileWarnings()...)).Err()
 	}
 	p.Contents.Warnings = p.redacted(p.Contents.Warnings)
 	return p, nil
@@ -128,6 +128,11 @@ func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 	case settingsOnly:
 		folder.Plain = true
 	default:
+		for _, name := range [...]string{dbtFile, dataformFile, oldDataformFile} {
+			if problem := files.Misnamed(folder.Dir, name); problem != nil { // The models would be built without their settings.
+				return nil, problem
+			}
+		}
 		var err error
 		if folder.Files, err = walkPlain(folder.Dir); err != nil {
 			return nil, err
@@ -235,6 +240,17 @@ func keepDbtDates(graph *dag.Graph) {
 			m.Config.Seed.Options = dag.Fields{{Key: "dates", Value: "iso"}}.With(m.Config.Seed.Options)
 		}
 	}
+}
+
+// fileWarnings are the warnings about a whole file or folder. They go with a failed load's mistakes,
+// which they often explain: a ref is unknown because its file was left out.
+func (p *Pipeline) fileWarnings() (warnings dag.Diagnostics) {
+	for _, w := range p.Contents.Warnings {
+		if w.Pos.Line == 0 {
+			warnings = append(warnings, &dag.Diagnostic{Pos: w.Pos, Message: "warning: " + w.Message, Hint: w.Hint})
+		}
+	}
+	return warnings
 }
 
 func (p *Pipeline) redacted(problems dag.Diagnostics) (clean dag.Diagnostics) {

@@ -118,24 +118,36 @@ func (in *installer) listedIn(ctx context.Context, dir string) ([]spec, error) {
 	return nil, nil
 }
 
-// place swaps the fetched packages in. Of what was there it takes away only packages.
+// place swaps the fetched packages in. Of what was there it takes away only packages, and after an
+// error it puts them back.
 func (in *installer) place(target string, pinned []spec, packages []Package, dirs []string) error {
 	entries, err := os.ReadDir(target)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		old := filepath.Join(target, entry.Name())
-		isPackage := entry.Type()&os.ModeSymlink != 0 || files.Exists(old, projectFile)
-		if isPackage && !slices.Contains(dirs, old) {
-			if err := os.Rename(old, filepath.Join(in.staging, "old-"+entry.Name())); err != nil {
-				return err
-			}
+	var moved [][2]string // Where each thing is now, and where it goes back to.
+	undo := func(err error) error {
+		for _, move := range slices.Backward(moved) {
+			err = errors.Join(err, os.Rename(move[0], move[1]))
 		}
+		return err
+	}
+	for _, entry := range entries {
+		old, aside := filepath.Join(target, entry.Name()), filepath.Join(in.staging, "old-"+entry.Name())
+		isPackage := entry.Type()&os.ModeSymlink != 0 || files.Exists(old, projectFile)
+		if !isPackage || slices.Contains(dirs, old) {
+			continue
+		}
+		if err := os.Rename(old, aside); err != nil {
+			return undo(err)
+		}
+		moved = append(moved, [2]string{aside, old})
 	}
 	for i, dir := range dirs {
-		switch to := filepath.Join(target, packages[i].Name); {
+		to := filepath.Join(target, packages[i].Name)
+		switch {
 		case filepath.Dir(dir) == target: // A local package that is kept in the folder itself.
+			continue
 		case pinned[i].kind == local:
 			relative, _ := filepath.Rel(target, dir)
 			err = os.Symlink(cmp.Or(relative, dir), to)
@@ -143,8 +155,9 @@ func (in *installer) place(target string, pinned []spec, packages []Package, dir
 			err = os.Rename(dir, to)
 		}
 		if err != nil {
-			return fmt.Errorf("install package %s: %w", packages[i].Name, err)
+			return undo(fmt.Errorf("install package %s: %w", packages[i].Name, err))
 		}
+		moved = append(moved, [2]string{to, filepath.Join(in.staging, "failed-"+packages[i].Name)})
 	}
 	return nil
 }

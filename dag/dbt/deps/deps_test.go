@@ -165,3 +165,12 @@ func TestMistakesChangeNothing(t *testing.T) {
 	dir := write(t, project(t, "[{package: a/utils, version: 1.0.0}]"), "dbt_project.yml", "name: shop\npackages-install-path: ..")
 	install(t, deps.Options{Dir: dir}, "holds the project itself")
 }
+
+func TestAFailedSwapPutsTheOldPackagesBack(t *testing.T) {
+	dir := project(t, "[{local: ../one}, {local: ../two}]")
+	write(t, dir, "../one/dbt_project.yml", "name: one # new", "../two/dbt_project.yml", "name: two",
+		"dbt_packages/one/dbt_project.yml", "name: one # old", "dbt_packages/two/notes.txt", "in the way")
+	install(t, deps.Options{Dir: dir}, "install package two")
+	wantText(t, dir, "dbt_packages/one/dbt_project.yml", "old")
+	wantText(t, dir, "dbt_packages/two/notes.txt", "in the way")
+}

@@ -110,6 +110,16 @@ func patternMethod(name string) (method func(pattern, *arguments) jinja.Value, p
 
 // find gives up to limit matches, or all if it is zero.
 func (p pattern) find(a *arguments, method, text string, limit int) (found []match) {
+	re, err := p.compile(method)
+	if err == nil {
+		found, err = matches(re, text, limit)
+	}
+	a.check(err)
+	return found
+}
+
+// compile translates Python's syntax, and anchors the pattern as the method needs.
+func (p pattern) compile(method string) (*regexp2.Regexp, error) {
 	source := strings.NewReplacer(`\\`, `\\`, `\Z`, `\z`, "(?P<", "(?<").Replace(p.text)
 	for strings.Contains(source, "(?P=") {
 		before, after, _ := strings.Cut(source, "(?P=")
@@ -128,18 +138,24 @@ func (p pattern) find(a *arguments, method, text string, limit int) (found []mat
 	}
 	re, err := regexp2.Compile(source, options, regexp2.OptionMaintainCaptureOrder())
 	if err != nil {
-		a.check(err)
-		return nil
+		return nil, err
 	}
 	re.MatchTimeout = matchTimeout
+	return re, nil
+}
+
+func matches(re *regexp2.Regexp, text string, limit int) (found []match, err error) {
 	m, err := re.FindStringMatch(text)
 	for ; m != nil && err == nil; m, err = re.FindNextMatch(m) {
 		if found = append(found, match{m}); len(found) == limit {
 			break
 		}
 	}
-	a.check(err)
-	return found
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " on input ") // The whole text follows, which may be rows of a query.
+		return nil, fmt.Errorf("%s: look in the pattern for a repeat inside a repeat, such as (a+)+", cause)
+	}
+	return found, nil
 }
 
 func (p pattern) split(a *arguments) jinja.Value {
