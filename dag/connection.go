@@ -56,7 +56,7 @@ func ParseConnection(address, dir string, secrets *Secrets) (Connection, error) 
 	var engine Engine
 	switch strings.ToLower(scheme) {
 	case "duckdb":
-		return DuckDBFile(strings.TrimPrefix(rest, "//"), dir), nil
+		return parseDuckDB(strings.TrimPrefix(rest, "//"), dir)
 	case "postgres", "postgresql":
 		engine = Postgres
 	case "trino":
@@ -86,6 +86,26 @@ func ParseConnection(address, dir string, secrets *Secrets) (Connection, error) 
 		secrets.Add(password, parsed.User.Username(), database)
 	}
 	return Connection{Engine: engine, Address: strings.ToLower(scheme) + ":" + rest, Database: database}, nil
+}
+
+func parseDuckDB(path, dir string) (Connection, error) {
+	if path == "" { // As from an empty variable. The tables would be gone when the command ends.
+		return Connection{}, errors.New("the warehouse names no file: write duckdb:PATH, or duckdb::memory: to keep nothing")
+	}
+	if _, err := os.Stat(filepath.Join(dir, path)); err != nil { // A warehouse in a folder named ~ stays in use.
+		path = FromHome(path)
+	}
+	return DuckDBFile(path, dir), nil
+}
+
+// FromHome puts the home folder in place of a path's leading ~/.
+func FromHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
 }
 
 // DuckDBFile is the connection to a DuckDB file, or to InMemory. A relative path is taken from dir.

@@ -9,9 +9,11 @@ import (
 
 func TestParseConnection(t *testing.T) {
 	t.Setenv("PGDATABASE", "")
+	t.Setenv("HOME", "/home/etl")
 	for address, want := range map[string]string{
 		"duckdb:data/my.shop.duckdb":                    "duckdb:/shop/data/my.shop.duckdb my",
 		"duckdb:///var/main.db":                         "duckdb:/var/main.db main_db",
+		"duckdb:~/shop.duckdb":                          "duckdb:/home/etl/shop.duckdb shop",
 		"duckdb::memory:":                               "duckdb::memory: memory",
 		" PostgreSQL://etl:s3%2Fcret@db:6432/sales ":    "postgres://db:6432/sales sales",
 		"postgres://db?dbname=sales&password=s3%2Fcret": "postgres://db/sales sales",

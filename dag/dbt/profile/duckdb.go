@@ -13,7 +13,7 @@ import (
 )
 
 func (o Output) duckDB(dir string, secrets *dag.Secrets) (dag.Connection, error) {
-	path := fromHome(o.Text("path"))
+	path := dag.FromHome(o.Text("path"))
 	if isRemote(path) || o.value("remote") != nil {
 		return dag.Connection{}, errors.New("only a local DuckDB file is supported: set path to one, and attach what is remote")
 	}
@@ -64,7 +64,7 @@ func isRemote(path string) bool {
 }
 
 func attach(entry Output, dir string, secrets *dag.Secrets) (string, error) {
-	path := fromHome(entry.Text("path"))
+	path := dag.FromHome(entry.Text("path"))
 	switch {
 	case path == "":
 		return "", errors.New("an entry of attach has no path")

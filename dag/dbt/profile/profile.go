@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,7 +83,7 @@ func (o Output) postgres(dir string, secrets *dag.Secrets) (dag.Connection, erro
 	query := url.Values{}
 	for key := range strings.FieldsSeq(postgresParameters) {
 		if value := o.Text(key); value != "" {
-			query.Set(key, fromHome(value))
+			query.Set(key, dag.FromHome(value))
 		}
 	}
 	connection, err := o.address("postgres", "5432", query, dir, secrets)
@@ -115,7 +113,7 @@ func (o Output) trino(dir string, secrets *dag.Secrets) (dag.Connection, error) 
 		query.Set("token", token)
 	}
 	if file, ok := o.value("cert").(string); ok {
-		query.Set("sslrootcert", fromHome(file))
+		query.Set("sslrootcert", dag.FromHome(file))
 	}
 	connection, err := o.address("trino", port, query, dir, secrets)
 	for _, property := range o.mapping("session_properties") {
@@ -147,15 +145,6 @@ func (o Output) address(scheme, defaultPort string, query url.Values, dir string
 	}
 	address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	return dag.ParseConnection(address.String(), dir, secrets)
-}
-
-func fromHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }
 
 func literal(value any) string {
