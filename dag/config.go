@@ -129,7 +129,8 @@ type AggregateConfig struct {
 	GroupBy   []string
 	Watermark string
 	Measures  []Measure
-	// Lookback is as the user wrote it; empty means the default.
+	// Lookback is the setting as the user wrote it; empty means the default. A windowed model's is read
+	// from here into WindowConfig.
 	Lookback   string
 	AppendOnly bool
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -14,7 +13,7 @@ import (
 func ConfigKeys() []string { return slices.Sorted(maps.Keys(setters)) }
 
 // Configure applies one setting, named in snake_case (nested keys too) and valued as in Fields.
-// Set Kind first. known is false for a key that is not in ConfigKeys; a nil value changes nothing.
+// known is false for a key that is not in ConfigKeys; a nil value changes nothing.
 // The error says what the value should be, for the front end to place and to prefix with the key as
 // the user spelled it.
 func (m *Model) Configure(key string, value any) (known bool, err error) {
@@ -23,6 +22,22 @@ func (m *Model) Configure(key string, value any) (known bool, err error) {
 		return known, nil
 	}
 	return true, set(m, value)
+}
+
+// OnlyKind is the one kind for which a setting means anything, or empty if there are several.
+func OnlyKind(key string) Kind {
+	switch key {
+	case "incremental_strategy", "merge_update_columns", "merge_exclude_columns", "incremental_predicates", "update_partition_filter",
+		"batch_size", "begin", "concurrent_batches":
+		return Incremental
+	case "strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names":
+		return Snapshot
+	case "group_by", "watermark", "measures", "append_only":
+		return Aggregate
+	case "delimiter", "quote_columns", "column_types", "csv":
+		return Seed
+	}
+	return ""
 }
 
 var setters = map[string]func(*Model, any) error{
@@ -86,7 +101,7 @@ var setters = map[string]func(*Model, any) error{
 	"delimiter":     func(m *Model, v any) error { return setText(&m.Config.Seed.Delimiter, v) },
 	"quote_columns": func(m *Model, v any) error { return setSwitch(&m.Config.Seed.QuoteColumns, v) },
 	"column_types":  setColumnTypes,
-	"csv":           func(m *Model, v any) (err error) { m.Config.Seed.Options, err = mapping(v); return err },
+	"csv":           func(m *Model, v any) (err error) { m.Config.Seed.Options, err = AsFields(v); return err },
 }
 
 func setBegin(m *Model, v any) (err error) {
@@ -99,14 +114,15 @@ func setBegin(m *Model, v any) (err error) {
 	return err
 }
 
-// setLookback keeps the text, whose meaning depends on the kind; Validate reads it.
+// setLookback keeps the text, whose meaning depends on the kind: a number of windows, or an aggregate's
+// distance. NewGraph reads it.
 func setLookback(m *Model, v any) error {
 	switch v.(type) {
 	case string, int64:
 		m.Config.Aggregate.Lookback = fmt.Sprint(v)
 		return nil
 	}
-	return wrongType("a whole number or a duration", v)
+	return WrongType("a whole number or a duration", v)
 }
 
 func setInvalidateDeletes(m *Model, v any) error {
@@ -128,7 +144,7 @@ func setMetaColumns(m *Model, v any) error {
 }
 
 func setColumnTypes(m *Model, v any) error {
-	fields, err := mapping(v)
+	fields, err := AsFields(v)
 	m.Config.Seed.ColumnTypes = make(map[string]string, len(fields))
 	for _, f := range fields {
 		var sqlType string
@@ -139,7 +155,7 @@ func setColumnTypes(m *Model, v any) error {
 }
 
 func setGrants(m *Model, v any) error {
-	fields, err := mapping(v)
+	fields, err := AsFields(v)
 	m.Config.Grants = nil
 	for _, f := range fields {
 		grant := Grant{Privilege: strings.ToLower(strings.TrimPrefix(f.Key, "+"))}
@@ -152,111 +168,4 @@ func setGrants(m *Model, v any) error {
 		m.Config.Grants = append(m.Config.Grants, grant)
 	}
 	return err
-}
-
-// setFields hands each entry of a mapping to its setter, and refuses a key that has none.
-func setFields(v any, setters map[string]func(any) error) error {
-	fields, err := mapping(v)
-	if err != nil {
-		return err
-	}
-	for _, f := range fields {
-		set, known := setters[f.Key]
-		if !known {
-			return fmt.Errorf("unknown key %q: the keys are %s", f.Key, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
-		}
-		if f.Value == nil {
-			continue
-		}
-		if err := set(f.Value); err != nil {
-			return fmt.Errorf("%s: %w", f.Key, err)
-		}
-	}
-	return nil
-}
-
-func mapping(v any) (Fields, error) {
-	fields, ok := v.(Fields)
-	if !ok {
-		return nil, wrongType("a mapping", v)
-	}
-	return fields, nil
-}
-
-func setText(to *string, v any) error {
-	text, ok := v.(string)
-	if !ok {
-		return wrongType("text", v)
-	}
-	*to = text
-	return nil
-}
-
-// setTexts takes a list of texts, or one text as a list of one.
-func setTexts(to *[]string, v any) error {
-	items, ok := v.([]any)
-	if !ok {
-		items = []any{v}
-	}
-	*to = nil
-	for _, item := range items {
-		text, ok := item.(string)
-		if !ok {
-			return wrongType("text or a list of texts", item)
-		}
-		if strings.TrimSpace(text) != "" {
-			*to = append(*to, text)
-		}
-	}
-	return nil
-}
-
-// setBool also takes "true" and "false", which is what a templated YAML value renders to.
-func setBool(to *bool, v any) (err error) {
-	switch v := v.(type) {
-	case bool:
-		*to = v
-		return nil
-	case string:
-		if *to, err = strconv.ParseBool(v); err == nil {
-			return nil
-		}
-	}
-	return wrongType("true or false", v)
-}
-
-func setSwitch(to *Switch, v any) error {
-	var on bool
-	if err := setBool(&on, v); err != nil {
-		return err
-	}
-	*to = No
-	if on {
-		*to = Yes
-	}
-	return nil
-}
-
-func setChoice[T ~string](to *T, v any, choices ...T) error {
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		if text, ok := v.(string); ok && strings.EqualFold(text, string(choice)) {
-			*to = choice
-			return nil
-		}
-		names[i] = string(choice)
-	}
-	return wrongType("one of "+strings.Join(names, ", "), v)
-}
-
-func wrongType(want string, got any) error {
-	switch got := got.(type) {
-	case Fields:
-		return fmt.Errorf("want %s, not a mapping", want)
-	case []any:
-		return fmt.Errorf("want %s, not a list", want)
-	case string:
-		return fmt.Errorf("want %s, not %q", want, got)
-	}
-	return fmt.Errorf("want %s, not %v", want, got)
 }

@@ -80,16 +80,21 @@ func (ds *Diagnostics) Add(pos Pos, err error) {
 	}
 }
 
-// Err is nil when there are no diagnostics, and otherwise them in file order, without repeats.
+// Err is nil when there are no diagnostics, and otherwise them, Sorted.
 func (ds Diagnostics) Err() error {
 	if len(ds) == 0 {
 		return nil
 	}
+	return ds.Sorted()
+}
+
+// Sorted is a copy in file order, without repeats.
+func (ds Diagnostics) Sorted() Diagnostics {
 	sorted := slices.SortedFunc(slices.Values(ds), func(a, b *Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), cmp.Compare(a.Pos.Line, b.Pos.Line),
 			cmp.Compare(a.Pos.Col, b.Pos.Col), cmp.Compare(a.Message, b.Message))
 	})
-	return Diagnostics(slices.CompactFunc(sorted, func(a, b *Diagnostic) bool { return *a == *b }))
+	return slices.CompactFunc(sorted, func(a, b *Diagnostic) bool { return *a == *b })
 }
 
 func (ds Diagnostics) Error() string {

@@ -11,7 +11,7 @@ import (
 func setIndexes(m *Model, v any) error {
 	items, ok := v.([]any)
 	if !ok {
-		return wrongType("a list such as [{'columns': ['id']}]", v)
+		return WrongType("a list such as [{'columns': ['id']}]", v)
 	}
 	m.Config.Layout.Indexes = nil
 	for _, item := range items {

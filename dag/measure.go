@@ -40,7 +40,7 @@ const (
 )
 
 func setMeasures(m *Model, v any) error {
-	fields, err := mapping(v)
+	fields, err := AsFields(v)
 	if err != nil {
 		return err
 	}

@@ -120,11 +120,12 @@ func versionMethod(g *Graph, value string) (func(*Model) bool, error) {
 			return value == "none" && m.Version == "" && m.Resource == ResourceModel
 		}
 		latest, problem := g.Resolve(m, Ref{Name: m.Name, Package: m.Package})
-		return problem == nil && compareVersions(m.Version, latest.Version) == want
+		return problem == nil && CompareVersions(m.Version, latest.Version) == want
 	}, nil
 }
 
-func compareVersions(a, b string) int {
+// CompareVersions orders two versions of a model as dbt does: as numbers if both are, and else as text.
+func CompareVersions(a, b string) int {
 	x, errA := strconv.ParseFloat(a, 64)
 	y, errB := strconv.ParseFloat(b, 64)
 	if errA != nil || errB != nil {

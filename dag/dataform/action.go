@@ -3,7 +3,6 @@ package dataform
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -259,7 +258,7 @@ func parseRef(args []any) (table dag.Relation, withTests dag.Switch, err error) 
 	names := make([]string, len(args))
 	for i, arg := range args {
 		if names[i], err = asText(arg); err != nil {
-			return table, dag.Unset, wrongType("the name of a table", arg)
+			return table, dag.Unset, dag.WrongType("the name of a table", arg)
 		}
 	}
 	if len(names) == 0 || len(names) > maxRefParts || names[len(names)-1] == "" {
@@ -275,7 +274,7 @@ func parseRefObject(object dag.Fields) (table dag.Relation, withTests dag.Switch
 	}
 	table = dag.Relation{Database: cmp.Or(text("database"), text("project")), Schema: cmp.Or(text("schema"), text("dataset")), Name: text("name")}
 	if table.Name == "" {
-		return table, dag.Unset, fmt.Errorf("the object has no %q", "name")
+		return table, dag.Unset, errors.New(`the object has no "name"`)
 	}
 	if include, given := field[bool](object, "includeDependentAssertions"); include {
 		withTests = dag.Yes

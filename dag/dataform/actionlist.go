@@ -47,7 +47,7 @@ func (s *session) declareEntry(entry any, pos dag.Pos, file *document) {
 	if !known {
 		s.throwError(unknownKey(pos, fields[0].Key, "actions", slices.Sorted(maps.Keys(types))))
 	}
-	config, err := asMapping(fields[0].Value)
+	config, err := dag.AsFields(fields[0].Value)
 	if err != nil {
 		s.throw("%s: %v", fields[0].Key, err)
 	}

@@ -67,7 +67,7 @@ func parseAssertions(table *action, o option) (checks inlineAssertions, err erro
 	if !table.makesTable() {
 		return checks, fmt.Errorf("only a table or a view can have them, not type %q", table.kind)
 	}
-	fields, err := asMapping(o.value)
+	fields, err := dag.AsFields(o.value)
 	if err != nil {
 		return checks, err
 	}
@@ -110,7 +110,7 @@ func parseAssertions(table *action, o option) (checks inlineAssertions, err erro
 		}
 		columns, err := asTexts(parts)
 		if err != nil || len(columns) == 0 {
-			return checks, wrongType("a unique key as a list of columns", key)
+			return checks, dag.WrongType("a unique key as a list of columns", key)
 		}
 		checks.uniqueKeys = append(checks.uniqueKeys, columns)
 	}

@@ -17,7 +17,7 @@ func (d *optionDecoder) setColumns(o option) error {
 			value, _ := entry.Get("path")
 			switch path, _ := asTexts(value); len(path) {
 			case 0:
-				return wrongType("a mapping from each column to its description", o.value)
+				return dag.WrongType("a mapping from each column to its description", o.value)
 			case 1:
 				described = append(described, dag.Field{Key: path[0], Value: entry})
 			default:

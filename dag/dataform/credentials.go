@@ -12,9 +12,9 @@ import (
 const credentialsFile = ".df-credentials.json" //nolint:gosec // A file's name, not a secret.
 
 // readCredentials gives the warehouse that the project's credentials name, or nil if it has none.
-func readCredentials(folder dag.Folder, s settings) (connection *dag.Connection, err error) {
+func readCredentials(folder dag.Folder, s settings) (*dag.Connection, error) {
 	if !files.Exists(folder.Dir, credentialsFile) {
-		return connection, nil
+		return nil, nil
 	}
 	_, given, err := readJSON(folder.Dir, credentialsFile)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"orchestrator/dag"
+	"orchestrator/dag/sqltext"
 )
 
 // Limits on the search for a place, so that a generated file of many actions loads in linear time.
@@ -59,7 +60,7 @@ func (d *document) keyPos(from dag.Pos, key string) dag.Pos {
 			return from
 		}
 		at += next
-		if (at == 0 || !isWordByte(near[at-1])) && strings.HasPrefix(strings.TrimLeft(near[at+len(key):], `"' `), ":") {
+		if (at == 0 || !sqltext.IsWordByte(near[at-1])) && strings.HasPrefix(strings.TrimLeft(near[at+len(key):], `"' `), ":") {
 			return d.pos(start + at)
 		}
 	}

@@ -101,7 +101,7 @@ func (s *session) configureFromScript(a *action, value goja.Value) {
 	if absent(value) {
 		return
 	}
-	config, err := asMapping(s.export(value))
+	config, err := dag.AsFields(s.export(value))
 	if err != nil {
 		s.throw("config: %v", err)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"orchestrator/dag"
 	"orchestrator/dag/files"
+	"orchestrator/dag/sqltext"
 )
 
 // The blocks of a SQLX file, by their keywords. The body is the SQL outside every block.
@@ -130,7 +131,7 @@ func (l *lexer) sql(into *block) (err error) {
 			err = l.quoted(&b)
 		case rest[0] == '$' && strings.HasPrefix(rest, "${"):
 			err = l.placeholder(&b)
-		case inBody && isWordByte(rest[0]):
+		case inBody && sqltext.IsWordByte(rest[0]):
 			err = l.word(&b)
 		case !inBody && rest[0] == '}' && depth == 0:
 			b.skip(l.source, span{l.at, l.at})
@@ -225,7 +226,7 @@ func (l *lexer) placeholder(b *sqlBuilder) error {
 // word passes over a word of the body, and over the block that it opens, if it does.
 func (l *lexer) word(b *sqlBuilder) error {
 	start := l.at
-	for l.at < len(l.source) && isWordByte(l.source[l.at]) {
+	for l.at < len(l.source) && sqltext.IsWordByte(l.source[l.at]) {
 		l.at++
 	}
 	opened := block{keyword: l.source[start:l.at], offset: start}
@@ -281,8 +282,4 @@ func cutLabel(text string) (label []string, rest string) {
 func (l *lexer) unclosed(offset int, opener string) error {
 	return dag.Errorf(files.PosAt(l.name, l.source, offset), "%s is never closed", opener).
 		WithHint("add the missing }, or look for an unmatched quote or backtick after this point")
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= 0x80
 }

@@ -17,8 +17,8 @@ type configKeys map[string]string
 func newConfigKeys() configKeys {
 	keys := configKeys{}
 	for _, key := range dag.ConfigKeys() {
-		if slices.Contains([]string{"delimiter", "quote_columns", "column_types", "csv"}, key) {
-			continue // These are for seeds.
+		if dag.OnlyKind(key) == dag.Seed {
+			continue
 		}
 		words := strings.Split(key, "_")
 		for i, word := range words[1:] {
@@ -134,7 +134,7 @@ func (d *optionDecoder) setMaterialized(value any) error {
 }
 
 func (d *optionDecoder) applyWarehouse(o option) error {
-	fields, err := asMapping(o.value)
+	fields, err := dag.AsFields(o.value)
 	if err != nil {
 		return err
 	}
@@ -202,13 +202,9 @@ func appliesTo(key string, kind dag.Kind) bool {
 		return kind == dag.Incremental || kind == dag.Snapshot || kind == dag.DailySnapshot
 	case "lookback":
 		return kind == dag.Incremental || kind == dag.Aggregate
-	case "incremental_strategy", "merge_update_columns", "merge_exclude_columns", "incremental_predicates", "update_partition_filter",
-		"batch_size", "begin", "concurrent_batches":
-		return kind == dag.Incremental
-	case "strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names":
-		return kind == dag.Snapshot
-	case "group_by", "watermark", "measures", "append_only":
-		return kind == dag.Aggregate
+	}
+	if only := dag.OnlyKind(key); only != "" {
+		return kind == only
 	}
 	return kind == dag.View || kind == dag.MaterializedView || kind == dag.Table || kind.KeepsState()
 }

@@ -81,7 +81,7 @@ func settingValue(key string, value any) (any, error) {
 	}
 	switch key {
 	case "vars":
-		return asMapping(value)
+		return dag.AsFields(value)
 	case "disableAssertions", "includeTestsInCompiledGraph":
 		return asBool(value)
 	case "extension":
@@ -144,7 +144,7 @@ func readYAML(dir, name string) (source string, fields dag.Fields, err error) {
 	if err != nil || root == nil {
 		return source, nil, err
 	}
-	if fields, err = asMapping(files.Value(root)); err != nil {
+	if fields, err = dag.AsFields(files.Value(root)); err != nil {
 		return source, nil, dag.Errorf(files.Pos(name, root), "%v", err).WithHint("write one key: value on each line")
 	}
 	return source, fields, nil

@@ -90,7 +90,7 @@ func asText(value any) (string, error) {
 	case string, int64:
 		return fmt.Sprint(value), nil
 	}
-	return "", wrongType("text", value)
+	return "", dag.WrongType("text", value)
 }
 
 // asList takes a list, or anything else as a list of one, and leaves out null and undefined.
@@ -111,7 +111,7 @@ func asTexts(value any) (texts []string, err error) {
 	for _, item := range asList(value) {
 		text, err := asText(item)
 		if err != nil {
-			return nil, wrongType("text or a list of texts", item)
+			return nil, dag.WrongType("text or a list of texts", item)
 		}
 		texts = append(texts, text)
 	}
@@ -126,29 +126,7 @@ func asBool(value any) (bool, error) {
 	case false, "false", "", int64(0):
 		return false, nil
 	}
-	return false, wrongType("true or false", value)
-}
-
-func asMapping(value any) (dag.Fields, error) {
-	fields, ok := value.(dag.Fields)
-	if !ok {
-		return nil, wrongType("a mapping", value)
-	}
-	return fields, nil
-}
-
-func wrongType(want string, got any) error {
-	switch got := got.(type) {
-	case nil:
-		return fmt.Errorf("want %s, not undefined", want)
-	case dag.Fields:
-		return fmt.Errorf("want %s, not a mapping", want)
-	case []any:
-		return fmt.Errorf("want %s, not a list", want)
-	case string:
-		return fmt.Errorf("want %s, not %q", want, got)
-	}
-	return fmt.Errorf("want %s, not %v", want, got)
+	return false, dag.WrongType("true or false", value)
 }
 
 func unknownKey(pos dag.Pos, key, within string, known []string) *dag.Diagnostic {

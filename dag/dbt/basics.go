@@ -117,15 +117,15 @@ func (p *Project) newFlags(spell func(string) string) frozen {
 		all.Update(declared)
 	}
 	all.Update(dict("which", folder.Command, "full_refresh", folder.FullRefresh, "empty", folder.Empty,
-		"vars", folder.Vars, "target", optional(folder.Target), "project_dir", folder.Dir, "profiles_dir", folder.ProfilesDir))
+		"vars", folder.Vars, "target", jinja.StrOrNone(folder.Target), "project_dir", folder.Dir, "profiles_dir", folder.ProfilesDir))
 	for key, value := range all.All() {
-		flags.SetStr(spell(text(key)), value)
+		flags.SetStr(spell(jinja.Text(key)), value)
 	}
 	return frozen{flags}
 }
 
 func (b *basics) envVar(_ *jinja.State, args []jinja.Value) (jinja.Value, error) {
-	name := text(args[0])
+	name := jinja.Text(args[0])
 	if strings.HasPrefix(name, secretPrefix) && !b.secrets {
 		return nil, dag.Errorf(dag.Pos{}, "the secret %s can be read only in profiles.yml and packages.yml", name).
 			WithHint("to use a variable in SQL, name it without %s", secretPrefix)
@@ -155,10 +155,10 @@ func (v varFunction) Call(s *jinja.State, args jinja.Args) (jinja.Value, error) 
 	if err != nil {
 		return nil, err
 	}
-	name := text(a[0])
+	name := jinja.Text(a[0])
 	switch value := v.vars[name]; {
 	case value != nil && v.render != nil && value.TypeName() == "str":
-		return v.render.renderText(s, text(value))
+		return v.render.renderText(s, jinja.Text(value))
 	case value != nil:
 		return jinja.DeepCopy(value), nil
 	case a[1] != nil:
@@ -175,6 +175,6 @@ func (v varFunction) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 		return nil, nil
 	}
 	return jinja.NewFunc(name, []string{"var_name"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
-		return jinja.Bool(v.vars[text(a[0])] != nil), nil
+		return jinja.Bool(v.vars[jinja.Text(a[0])] != nil), nil
 	}), nil
 }

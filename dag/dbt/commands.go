@@ -31,7 +31,7 @@ func (p *Project) Macro(name string, args dag.Fields) (dag.Script, error) {
 	return func(ctx context.Context, scope *dag.Scope) ([]string, error) {
 		var call jinja.Args
 		for _, arg := range args {
-			call.Keywords = append(call.Keywords, jinja.Keyword{Name: arg.Key, Value: fromPlain(arg.Value)})
+			call.Keywords = append(call.Keywords, jinja.Keyword{Name: arg.Key, Value: FromPlain(arg.Value)})
 		}
 		_, err := jinja.Call(ctx, m.newRender(n, scope).options(), macro, call)
 		return nil, locate(n.Pos, err)

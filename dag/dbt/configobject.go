@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orchestrator/dag"
@@ -26,7 +27,7 @@ func (c configObject) Call(s *jinja.State, args jinja.Args) (jinja.Value, error)
 			return nil, errors.New("config takes name=value settings, or one dict of them")
 		}
 		for key, value := range mapping.All() {
-			keywords = append(keywords, jinja.Keyword{Name: text(key), Value: value})
+			keywords = append(keywords, jinja.Keyword{Name: jinja.Text(key), Value: value})
 		}
 	}
 	pos := c.r.position(s)
@@ -46,16 +47,16 @@ func (c configObject) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	switch name {
 	case "set":
 		return jinja.NewFunc(name, []string{"name", "value"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) {
-			return c.Call(s, jinja.Args{Keywords: []jinja.Keyword{{Name: text(a[0]), Value: a[1]}}})
+			return c.Call(s, jinja.Args{Keywords: []jinja.Keyword{{Name: jinja.Text(a[0]), Value: a[1]}}})
 		}), nil
 	case "get", "require", "meta_get", "meta_require":
 		return jinja.NewFunc(name, []string{"name", "default?", "validator?"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
-			return c.get(name, text(a[0]), a[1])
+			return c.get(name, jinja.Text(a[0]), a[1])
 		}), nil
 	case "persist_relation_docs", "persist_column_docs":
 		c.r.changes()
 		on := c.r.node.Config.CommentRelation && name == "persist_relation_docs" || c.r.node.Config.CommentColumns && name == "persist_column_docs"
-		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return jinja.Bool(on), nil }), nil
+		return jinja.Constant(jinja.Bool(on)), nil
 	case "model":
 		return c.r.builtin(name), nil
 	}
@@ -85,22 +86,22 @@ func (c configObject) get(method, key string, fallback jinja.Value) (jinja.Value
 	return fallback, nil
 }
 
-// defaultedKeys are the settings that a template finds even when nothing sets them.
-const (
-	defaultedKeys = "enabled alias schema database tags meta group materialized"
-	modelKeys     = " incremental_strategy persist_docs post-hook pre-hook quoting column_types full_refresh unique_key on_schema_change" +
-		" grants packages docs contract access event_time"
-	testKeys = " severity store_failures store_failures_as where limit fail_calc warn_if error_if"
+// The settings that a template finds even when nothing sets them.
+var (
+	commonDefaults = []string{"enabled", "alias", "schema", "database", "tags", "meta", "group", "materialized"}
+	modelDefaults  = append(commonDefaults, "incremental_strategy", "persist_docs", "post-hook", "pre-hook", "quoting", "column_types",
+		"full_refresh", "unique_key", "on_schema_change", "grants", "packages", "docs", "contract", "access", "event_time")
+	testDefaults = append(commonDefaults, "severity", "store_failures", "store_failures_as", "where", "limit", "fail_calc", "warn_if", "error_if")
 )
 
-func (n *node) defaultedKeys() string {
+func (n *node) defaultedKeys() []string {
 	switch n.Resource {
 	case dag.ResourceTest:
-		return defaultedKeys + testKeys
+		return testDefaults
 	case dag.ResourceModel, dag.ResourceSeed, dag.ResourceSnapshot:
-		return defaultedKeys + modelKeys
+		return modelDefaults
 	default:
-		return "enabled tags meta"
+		return []string{"enabled", "tags", "meta"}
 	}
 }
 
@@ -124,7 +125,7 @@ func (n *node) configValue(key string) jinja.Value {
 			return jinja.Bool(true)
 		}
 	}
-	if value != nil || !strings.Contains(" "+n.defaultedKeys()+" ", " "+key+" ") {
+	if value != nil || !slices.Contains(n.defaultedKeys(), key) {
 		return value
 	}
 	switch key {
@@ -153,7 +154,7 @@ func (n *node) configValue(key string) jinja.Value {
 // configDict is the whole of a node's config, for a template to keep.
 func (n *node) configDict() *jinja.Dict {
 	config := jinja.NewDict()
-	for key := range strings.FieldsSeq(n.defaultedKeys()) {
+	for _, key := range n.defaultedKeys() {
 		config.SetStr(key, jinja.DeepCopy(n.configValue(key)))
 	}
 	for _, s := range n.settings {

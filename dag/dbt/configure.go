@@ -21,38 +21,35 @@ var kinds = map[string]dag.Kind{
 	"snapshot": dag.Snapshot, "seed": dag.Seed, "test": dag.Test,
 }
 
-// Lists of settings, with a space around each.
-const (
+var (
 	// ownKeys are read in this package, or say nothing about how a node is built.
-	ownKeys = " enabled materialized tags meta docs alias schema database target_schema target_database quoting group access" +
-		" pre_hook post_hook sql_header persist_docs contract depends_on severity warn_if error_if fail_calc limit where" +
-		" store_failures store_failures_as freshness packages static_analysis "
+	ownKeys = []string{
+		"enabled", "materialized", "tags", "meta", "docs", "alias", "schema", "database", "target_schema", "target_database",
+		"quoting", "group", "access", "pre_hook", "post_hook", "sql_header", "persist_docs", "contract", "depends_on",
+		"severity", "warn_if", "error_if", "fail_calc", "limit", "where", "store_failures", "store_failures_as", "freshness",
+		"packages", "static_analysis",
+	}
 	// inertKeys belong to dbt or its adapters, and have no effect here.
-	inertKeys = " on_configuration_change transient secure copy_grants query_tag snowflake_warehouse automatic_clustering tmp_relation_type" +
-		" target_lag bind backup sort_type auto_refresh labels kms_key_name hours_to_expiration require_partition_filter" +
-		" partition_expiration_days partitions grant_access_to file_format location_root tblproperties liquid_clustered_by buckets" +
-		" clustered_by properties on_table_exists view_security views_enabled location format options partitioned_by sorted_by "
+	inertKeys = []string{
+		"on_configuration_change", "transient", "secure", "copy_grants", "query_tag", "snowflake_warehouse",
+		"automatic_clustering", "tmp_relation_type", "target_lag", "bind", "backup", "sort_type", "auto_refresh", "labels",
+		"kms_key_name", "hours_to_expiration", "require_partition_filter", "partition_expiration_days", "partitions",
+		"grant_access_to", "file_format", "location_root", "tblproperties", "liquid_clustered_by", "buckets", "clustered_by",
+		"properties", "on_table_exists", "view_security", "views_enabled", "location", "format", "options", "partitioned_by",
+		"sorted_by",
+	}
 )
 
-func knownKeys() []string { return append(strings.Fields(ownKeys+inertKeys), dag.ConfigKeys()...) }
+func knownKeys() []string { return slices.Concat(ownKeys, inertKeys, dag.ConfigKeys()) }
 
 // appliesTo reports whether a shared setting means anything for a kind. Projects set many for whole
 // folders, and may use such a name for a setting of their own.
 func appliesTo(key string, kind dag.Kind) bool {
-	switch key {
-	case "incremental_strategy", "merge_update_columns", "merge_exclude_columns", "incremental_predicates", "update_partition_filter",
-		"batch_size", "begin", "concurrent_batches":
-		return kind == dag.Incremental
-	case "unique_key", "on_schema_change", "lookback":
+	if key == "unique_key" || key == "on_schema_change" || key == "lookback" {
 		return kind.KeepsState()
-	case "strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current", "snapshot_meta_column_names":
-		return kind == dag.Snapshot
-	case "group_by", "watermark", "measures", "append_only":
-		return kind == dag.Aggregate
-	case "delimiter", "quote_columns", "column_types", "csv":
-		return kind == dag.Seed
 	}
-	return true
+	only := dag.OnlyKind(key)
+	return only == "" || only == kind
 }
 
 // configure turns an enabled node's settings into its model's.
@@ -78,6 +75,9 @@ func (m *manifest) configure(ctx context.Context, n *node) {
 	for _, s := range n.settings {
 		m.apply(n, s)
 	}
+	if n.Kind == dag.Seed && !m.folder.Plain { // A dbt project's models expect other spellings of dates as text.
+		n.Config.Seed.Options = dag.Fields{{Key: "dates", Value: "iso"}}.With(n.Config.Seed.Options)
+	}
 	if n.Kind == dag.Incremental && n.Config.Strategy == "" && slices.Contains([]dag.Engine{"snowflake", "bigquery", "databricks"}, m.writtenFor()) {
 		n.Config.Strategy = dag.Merge // The default of those adapters.
 	}
@@ -92,7 +92,7 @@ func (m *manifest) configure(ctx context.Context, n *node) {
 
 func (m *manifest) setKind(n *node) {
 	materialized := n.settings.find("materialized")
-	name := cmp.Or(strings.TrimSpace(text(materialized.value)), "view")
+	name := cmp.Or(strings.TrimSpace(jinja.Text(materialized.value)), "view")
 	switch n.Resource {
 	case dag.ResourceModel:
 	case dag.ResourceSeed, dag.ResourceSnapshot, dag.ResourceTest:
@@ -115,7 +115,7 @@ func (m *manifest) setKind(n *node) {
 		n.unsupported(pos, "%s uses the materialization %q defined in %s, and custom materializations are not supported", n.Name, name, defined).
 			WithHint("use a built-in one, with hooks for the rest")
 	} else if n.Kind == "" || n.Resource == dag.ResourceModel && (n.Kind == dag.Seed || n.Kind == dag.Test) {
-		names := strings.Fields("view table incremental ephemeral materialized_view daily_snapshot aggregate snapshot")
+		names := []string{"view", "table", "incremental", "ephemeral", "materialized_view", "daily_snapshot", "aggregate", "snapshot"}
 		n.unsupported(pos, "%s is materialized as %q, which is not supported", n.Name, name).
 			WithHint("use one of %s", strings.Join(names, ", ")).Suggesting(name, names)
 		n.Kind = ""
@@ -132,8 +132,7 @@ func (n *node) unsupported(pos dag.Pos, format string, args ...any) reported {
 
 // apply hands one setting to the decoder that both languages share.
 func (m *manifest) apply(n *node, s setting) {
-	word := " " + s.key + " "
-	if !given(s.value) || strings.Contains(ownKeys, word) || !appliesTo(s.key, n.Kind) {
+	if !jinja.Given(s.value) || slices.Contains(ownKeys, s.key) || !appliesTo(s.key, n.Kind) {
 		return
 	}
 	if properties, ok := s.value.(*jinja.Dict); ok && s.key == "properties" {
@@ -150,7 +149,7 @@ func (m *manifest) apply(n *node, s setting) {
 		m.errorf(s.pos, "%s: %v", s.key, err)
 	case !known:
 		n.Config.Notes = append(n.Config.Notes, s.key+" has no effect here")
-		if !strings.Contains(inertKeys, word) {
+		if !slices.Contains(inertKeys, s.key) {
 			m.warnOfTypo(s)
 		}
 	}
@@ -159,13 +158,13 @@ func (m *manifest) apply(n *node, s setting) {
 // applyTableProperties reads the layout in dbt-trino's properties, whose values are SQL such as ARRAY['day(ts)'].
 func (m *manifest) applyTableProperties(n *node, properties *jinja.Dict, pos dag.Pos) {
 	for name, value := range properties.All() {
-		key := map[string]string{"partitioning": "partition_by", "partitioned_by": "partition_by", "sorted_by": "cluster_by"}[text(name)]
+		key := map[string]string{"partitioning": "partition_by", "partitioned_by": "partition_by", "sorted_by": "cluster_by"}[jinja.Text(name)]
 		if key == "" {
-			n.Config.Notes = append(n.Config.Notes, "properties."+text(name)+" has no effect here")
+			n.Config.Notes = append(n.Config.Notes, "properties."+jinja.Text(name)+" has no effect here")
 			continue
 		}
 		var columns []string
-		for token := range sqltext.Tokens(text(value)) {
+		for token := range sqltext.Tokens(jinja.Text(value)) {
 			if quoted, ok := strings.CutPrefix(token.Text, "'"); ok {
 				columns = append(columns, strings.ReplaceAll(strings.TrimSuffix(quoted, "'"), "''", "'"))
 			}
@@ -175,12 +174,12 @@ func (m *manifest) applyTableProperties(n *node, properties *jinja.Dict, pos dag
 }
 
 func (m *manifest) warnOfTypo(s setting) {
-	near, seen := m.nearKeys.Load(s.key)
+	found, seen := m.nearKeys.Load(s.key)
 	if !seen {
-		near = dag.Nearest(s.key, knownKeys())
-		m.nearKeys.Store(s.key, near)
+		found = dag.Nearest(s.key, knownKeys())
+		m.nearKeys.Store(s.key, found)
 	}
-	if near != "" && !strings.Contains(inertKeys, fmt.Sprint(" ", near, " ")) {
+	if near := found.(string); near != "" && !slices.Contains(inertKeys, near) {
 		m.warnf(s.pos, "unknown setting %q has no effect", s.key).WithHint("did you mean %q? Settings of your own belong under meta", near)
 	}
 }
@@ -188,12 +187,12 @@ func (m *manifest) warnOfTypo(s setting) {
 func (m *manifest) configureRelation(ctx context.Context, n *node) {
 	n.Pre = m.nodeHooks(ctx, n, n.settings.find("pre_hook"))
 	n.Post = m.nodeHooks(ctx, n, n.settings.find("post_hook"))
-	if header := n.settings.find("sql_header"); text(header.value) != "" {
+	if header := n.settings.find("sql_header"); jinja.Text(header.value) != "" {
 		n.Pre = append(n.Pre, m.nodeHooks(ctx, n, header)...)
 	}
 	persist, contract := n.settings.get("persist_docs"), n.settings.get("contract")
 	for _, key := range [...]string{"persist_docs", "contract"} {
-		if s := n.settings.find(key); given(s.value) && s.value.TypeName() != "dict" {
+		if s := n.settings.find(key); jinja.Given(s.value) && s.value.TypeName() != "dict" {
 			m.errorf(s.pos, "%s: want a mapping, not %s", key, jinja.Repr(s.value)).
 				WithHint("write persist_docs: {relation: true, columns: true} or contract: {enforced: true}")
 		}
@@ -218,26 +217,26 @@ func (m *manifest) configureRelation(ctx context.Context, n *node) {
 func (m *manifest) configureTest(n *node) {
 	c := &n.Config.Test
 	c.Blocks, c.Store, n.DropIfUnresolved = true, storeKind(n.settings), true
-	c.FailCalc, c.WarnIf, c.ErrorIf = text(n.settings.get("fail_calc")), text(n.settings.get("warn_if")), text(n.settings.get("error_if"))
+	c.FailCalc, c.WarnIf, c.ErrorIf = jinja.Text(n.settings.get("fail_calc")), jinja.Text(n.settings.get("warn_if")), jinja.Text(n.settings.get("error_if"))
 	severity := n.settings.find("severity")
-	level := strings.ToLower(strings.TrimSpace(text(severity.value)))
+	level := strings.ToLower(strings.TrimSpace(jinja.Text(severity.value)))
 	if c.WarnOnly = level == "warn"; level != "" && level != "warn" && level != "error" {
 		m.errorf(severity.pos, "severity: want warn or error, not %q", level)
 	}
-	if limit := n.settings.find("limit"); given(limit.value) {
+	if limit := n.settings.find("limit"); jinja.Given(limit.value) {
 		var err error
-		if c.Limit, err = strconv.Atoi(text(limit.value)); err != nil || c.Limit < 0 {
+		if c.Limit, err = strconv.Atoi(jinja.Text(limit.value)); err != nil || c.Limit < 0 {
 			m.errorf(limit.pos, "limit: want a whole number, not %s", jinja.Repr(limit.value))
 		}
 	}
-	if as := n.settings.find("store_failures_as"); !slices.Contains([]string{"", "table", "view", "ephemeral"}, text(as.value)) {
+	if as := n.settings.find("store_failures_as"); !slices.Contains([]string{"", "table", "view", "ephemeral"}, jinja.Text(as.value)) {
 		m.errorf(as.pos, "store_failures_as: want table, view or ephemeral, not %s", jinja.Repr(as.value))
 	}
 }
 
 // storeKind is how a test's failing rows are kept, or empty if they are not.
 func storeKind(config settings) dag.Kind {
-	switch as := dag.Kind(text(config.get("store_failures_as"))); {
+	switch as := dag.Kind(jinja.Text(config.get("store_failures_as"))); {
 	case as == dag.Table || as == dag.View:
 		return as
 	case as == "" && isOn(config.get("store_failures")):
@@ -258,7 +257,7 @@ func (n *node) attribute(method string) []string {
 	case method == "group" && n.test != nil:
 		return n.test.subject.attribute(method)
 	case method == "access" && n.Resource == dag.ResourceModel:
-		return []string{cmp.Or(text(n.settings.get("access")), "protected")}
+		return []string{cmp.Or(jinja.Text(n.settings.get("access")), "protected")}
 	case method == "group":
 		return texts(n.settings.get("group"))
 	}
@@ -273,7 +272,7 @@ func (n *node) attribute(method string) []string {
 	}
 	values := texts(value)
 	if _, isBool := value.(jinja.Bool); isBool || key == "severity" {
-		values = append(values, strings.ToLower(text(value)), strings.ToUpper(text(value)))
+		values = append(values, strings.ToLower(jinja.Text(value)), strings.ToUpper(jinja.Text(value)))
 	}
 	return values
 }

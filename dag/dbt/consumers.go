@@ -10,7 +10,7 @@ import (
 // consumers reads exposures and the semantic layer. They build nothing, but selectors follow their edges.
 func (r reader) consumers(f file, root yml) (nodes []*node) {
 	for _, resource := range [...]dag.Resource{dag.ResourceExposure, dag.ResourceMetric, dag.ResourceSemanticModel, dag.ResourceSavedQuery} {
-		for name, entry := range r.named(root.get(plural(resource)), "") {
+		for name, entry := range r.named(root.get(plural(resource)), nil) {
 			n := newNode(f, resource, name)
 			n.Pos, n.Description, n.declared = entry.pos(), r.text(entry.get("description")), r.config(entry, "meta", "tags")
 			n.properties, _ = entry.raw().(*jinja.Dict)
@@ -39,7 +39,7 @@ func linkMetrics(nodes []*node) {
 			metrics[n.Name] = n.ID
 		} else if n.Resource == dag.ResourceSemanticModel && n.enabled() {
 			for _, measure := range listOf(field(n.properties, "measures")) {
-				measures[text(field(measure, "name"))] = n.ID
+				measures[jinja.Text(field(measure, "name"))] = n.ID
 			}
 		}
 	}
@@ -50,9 +50,9 @@ func linkMetrics(nodes []*node) {
 		link := func(ids map[string]string, holder jinja.Value, keys ...string) {
 			for _, key := range keys {
 				for _, item := range listOf(field(holder, key)) {
-					name := strings.Trim(strings.TrimPrefix(unwrap(text(item)), "metric("), `'")`)
+					name := strings.Trim(strings.TrimPrefix(unwrap(jinja.Text(item)), "metric("), `'")`)
 					if item.TypeName() == "dict" {
-						name = text(field(item, "name"))
+						name = jinja.Text(field(item, "name"))
 					}
 					if id := ids[name]; id != "" && id != n.ID {
 						n.Refs = append(n.Refs, dag.Ref{ID: id})

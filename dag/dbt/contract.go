@@ -18,12 +18,12 @@ type constraint struct {
 
 func (r reader) constraints(entry yml) (constraints []constraint) {
 	for _, item := range r.items(entry.get("constraints"), false) {
-		r.check(item, " type name expression columns to to_columns warn_unenforced warn_unsupported ")
+		r.check(item, []string{"type", "name", "expression", "columns", "to", "to_columns", "warn_unenforced", "warn_unsupported"})
 		c := constraint{
 			pos: item.pos(), kind: r.text(item.get("type")), name: r.text(item.get("name")), expression: r.text(item.get("expression")),
-			to: unwrap(text(item.get("to").raw())), columns: texts(r.value(item.get("columns"))), toColumns: texts(r.value(item.get("to_columns"))),
+			to: unwrap(jinja.Text(item.get("to").raw())), columns: texts(r.value(item.get("columns"))), toColumns: texts(r.value(item.get("to_columns"))),
 		}
-		if known := strings.Fields("not_null unique primary_key foreign_key check custom"); !slices.Contains(known, c.kind) {
+		if known := []string{"not_null", "unique", "primary_key", "foreign_key", "check", "custom"}; !slices.Contains(known, c.kind) {
 			r.errorf(c.pos, "unknown constraint type %q", c.kind).WithHint("use one of %s", strings.Join(known, ", ")).Suggesting(c.kind, known)
 		}
 		constraints = append(constraints, c)
@@ -34,8 +34,8 @@ func (r reader) constraints(entry yml) (constraints []constraint) {
 func constraintList(constraints []constraint) *jinja.List {
 	list := jinja.NewList()
 	for _, c := range constraints {
-		list.Items = append(list.Items, dict("type", c.kind, "name", optional(c.name), "expression", optional(c.expression),
-			"columns", c.columns, "to", optional(c.to), "to_columns", c.toColumns))
+		list.Items = append(list.Items, dict("type", c.kind, "name", jinja.StrOrNone(c.name), "expression", jinja.StrOrNone(c.expression),
+			"columns", c.columns, "to", jinja.StrOrNone(c.to), "to_columns", c.toColumns))
 	}
 	return list
 }

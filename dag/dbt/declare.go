@@ -68,7 +68,7 @@ func plural(resource dag.Resource) string {
 
 func (n *node) enabled() bool {
 	enabled := n.settings.get("enabled")
-	return !given(enabled) || isOn(enabled)
+	return !jinja.Given(enabled) || isOn(enabled)
 }
 
 // declare makes a node of each file, and gives it what the property files say of it.
@@ -201,7 +201,7 @@ func (m *manifest) warnOfUnmatched(p *patch, nodes []*node) {
 func (n *node) apply(p *patch) {
 	n.patch, n.declared, n.Description, n.PropertiesFile = p, p.config, p.description, p.pos.File
 	if p.version != nil {
-		n.Name, n.Version, n.Latest = p.name, text(p.version), text(p.version) == text(p.latest)
+		n.Name, n.Version, n.Latest = p.name, jinja.Text(p.version), jinja.Text(p.version) == jinja.Text(p.latest)
 		n.ID = string(n.Resource) + "." + n.Package + "." + n.Name + ".v" + n.Version
 		n.FQN = append(n.FQN[:len(n.FQN)-1], n.Name, "v"+n.Version)
 	}

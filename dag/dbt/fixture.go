@@ -22,7 +22,7 @@ type fixture struct {
 }
 
 func (r reader) fixture(entry yml) fixture {
-	r.check(entry, " input format rows fixture ")
+	r.check(entry, []string{"input", "format", "rows", "fixture"})
 	f := fixture{pos: entry.pos(), format: cmp.Or(r.text(entry.get("format")), "dict"), file: r.text(entry.get("fixture")), rows: r.value(entry.get("rows"))}
 	_, isText := f.rows.(jinja.Str)
 	switch {
@@ -49,13 +49,13 @@ func (m *manifest) fixtureSQL(f fixture, from *pkg, expectation bool, describe f
 	rows, err := listOf(f.rows), error(nil)
 	switch f.format {
 	case "sql":
-		sql, err := sqltext.Single(text(f.rows))
+		sql, err := sqltext.Single(jinja.Text(f.rows))
 		if err != nil {
 			return "", dag.Errorf(f.pos, "the fixture: %v", err)
 		}
 		return sql, nil
 	case "csv":
-		if rows, err = csvRows(text(f.rows)); err != nil {
+		if rows, err = csvRows(jinja.Text(f.rows)); err != nil {
 			return "", dag.Errorf(f.pos, "the fixture: %v", err)
 		}
 	}
@@ -109,7 +109,7 @@ func (f fixture) align(rows []jinja.Value, columns []dag.TypedColumn) (values []
 		}
 		aligned := make([]jinja.Value, len(columns))
 		for key, value := range mapping.All() {
-			name := strings.Trim(strings.TrimSpace(text(key)), `"`)
+			name := strings.Trim(strings.TrimSpace(jinja.Text(key)), `"`)
 			i := slices.Index(names, name)
 			if i < 0 {
 				i = slices.IndexFunc(names, func(column string) bool { return strings.EqualFold(column, name) })
@@ -130,7 +130,7 @@ func csvRows(source string) (rows []jinja.Value, err error) {
 	for _, record := range records[min(1, len(records)):] {
 		row := jinja.NewDict()
 		for i, value := range record {
-			row.SetStr(records[0][i], optional(value))
+			row.SetStr(records[0][i], jinja.StrOrNone(value))
 		}
 		rows = append(rows, row)
 	}

@@ -42,7 +42,7 @@ func (m *manifest) genericTests(ctx context.Context, subject *node) (tests []*no
 	}
 	for _, c := range subject.patch.columns {
 		name := c.name
-		if isOn(c.quote) || !given(c.quote) && isOn(field(subject.settings.get("quoting"), "column")) {
+		if isOn(c.quote) || !jinja.Given(c.quote) && isOn(field(subject.settings.get("quoting"), "column")) {
 			name = dag.Quote(name)
 		}
 		add(c.tests, name, c.config.get("tags"))
@@ -63,7 +63,7 @@ func (m *manifest) testNode(t *genericTest, columnTags jinja.Value) *node {
 	if alias != name {
 		n.declared = settings{{key: "alias", value: jinja.Str(alias)}}
 	}
-	if given(columnTags) {
+	if jinja.Given(columnTags) {
 		n.declared = append(n.declared, setting{key: "tags", value: columnTags})
 	}
 	if t.subject.SourceName != "" {
@@ -126,7 +126,7 @@ func (t *genericTest) metadata() *jinja.Dict {
 	for _, arg := range t.arguments() {
 		kwargs.SetStr(arg.Name, arg.Value)
 	}
-	return dict("name", t.name, "kwargs", kwargs, "namespace", optional(t.namespace))
+	return dict("name", t.name, "kwargs", kwargs, "namespace", jinja.StrOrNone(t.namespace))
 }
 
 // needsRender is false for a test that cannot have settings or refs beyond those in its entry.
@@ -150,7 +150,7 @@ func (t *genericTest) render(ctx context.Context, r *render) (string, error) {
 		var err error
 		switch {
 		case arg.Name == "column_name" && arg.Value.TypeName() == "str":
-		case arg.Name == "model" && r.scope != nil && !given(r.node.settings.get("where")) && r.m.readsSubjectPlainly(r.node):
+		case arg.Name == "model" && r.scope != nil && !jinja.Given(r.node.settings.get("where")) && r.m.readsSubjectPlainly(r.node):
 			args[i].Value, err = r.read(t.ref())
 		default:
 			args[i].Value, err = renderArgument(ctx, r, arg.Value)
@@ -160,7 +160,7 @@ func (t *genericTest) render(ctx context.Context, r *render) (string, error) {
 		}
 	}
 	sql, err := jinja.Call(ctx, r.options(), t.macro, jinja.Args{Keywords: args})
-	return text(sql), err
+	return jinja.Text(sql), err
 }
 
 // renderArgument renders the texts in a value. One that is a call such as ref('x') needs no braces.

@@ -16,7 +16,7 @@ func (r *render) graph() jinja.Value {
 	}
 	graph := r.m.notesOf(r.scope.Invocation).copy()
 	graph.SetStr("groups", jinja.DeepCopy(r.m.groups))
-	for name := range strings.FieldsSeq("nodes sources exposures metrics semantic_models saved_queries unit_tests functions") {
+	for _, name := range []string{"nodes", "sources", "exposures", "metrics", "semantic_models", "saved_queries", "unit_tests", "functions"} {
 		graph.SetStr(name, &graphSection{r: r, name: name})
 	}
 	return graph
@@ -109,13 +109,13 @@ func (v *nodeValue) AsDict() *jinja.Dict {
 	v.entries.Update(dict(
 		"name", n.Name, "unique_id", n.ID, "resource_type", string(n.Resource), "package_name", n.Package, "fqn", n.FQN,
 		"path", n.path, "original_file_path", strings.TrimPrefix(n.Pos.File, n.pkg.dir+"/"), "description", n.Description,
-		"database", optional(n.Target.Database), "schema", optional(n.Target.Schema), nameKey, n.Target.Name,
-		"relation_name", optional(n.Target.SQL()), "config", config, "unrendered_config", config, "tags", config.GetStr("tags"),
+		"database", jinja.StrOrNone(n.Target.Database), "schema", jinja.StrOrNone(n.Target.Schema), nameKey, n.Target.Name,
+		"relation_name", jinja.StrOrNone(n.Target.SQL()), "config", config, "unrendered_config", config, "tags", config.GetStr("tags"),
 		"meta", config.GetStr("meta"), "columns", n.columnsDict(), "raw_code", n.Source, "raw_sql", n.Source, "language", "sql",
 		"checksum", dict("name", "sha256", "checksum", checksum(n.Source)), "patch_path", nil,
 	))
 	for _, key := range [...]string{"group", "docs", "contract"} {
-		v.entries.SetStr(key, cmp.Or(config.GetStr(key), jinja.Value(jinja.None)))
+		v.entries.SetStr(key, jinja.Or(config.GetStr(key), jinja.None))
 	}
 	v.addEdges(n)
 	v.addParticulars(n)
@@ -129,7 +129,7 @@ func (v *nodeValue) addEdges(n *node) {
 		if ref.Source != "" {
 			sources.Items = append(sources.Items, jinja.StrList([]string{ref.Source, ref.Name}))
 		} else {
-			refs.Items = append(refs.Items, dict("name", ref.Name, "package", optional(ref.Package), "version", optional(ref.Version)))
+			refs.Items = append(refs.Items, dict("name", ref.Name, "package", jinja.StrOrNone(ref.Package), "version", jinja.StrOrNone(ref.Version)))
 		}
 	}
 	for _, parent := range n.Parents {
@@ -149,11 +149,13 @@ func (v *nodeValue) addParticulars(n *node) {
 	}
 	if n.Resource == dag.ResourceModel {
 		v.entries.Update(dict("access", n.configValue("access"), "version", p.version, "latest_version", p.latest,
-			"deprecation_date", optional(p.deprecation), "constraints", constraintList(p.constraints), "time_spine", jinja.DeepCopy(cmp.Or(p.timeSpine, jinja.Value(jinja.None)))))
+			"deprecation_date", jinja.StrOrNone(p.deprecation), "constraints", constraintList(p.constraints),
+			"time_spine", jinja.DeepCopy(jinja.Or(p.timeSpine, jinja.None))))
 	}
 	if t := n.test; t != nil {
 		section := t.subject.section() + "." + cmp.Or(t.subject.SourceName, t.subject.Name)
-		v.entries.Update(dict("test_metadata", jinja.DeepCopy(t.metadata()), "column_name", optional(t.column), "attached_node", t.subject.ID, "file_key_name", section))
+		v.entries.Update(dict("test_metadata", jinja.DeepCopy(t.metadata()), "column_name", jinja.StrOrNone(t.column),
+			"attached_node", t.subject.ID, "file_key_name", section))
 	}
 	for _, key := range [...]string{"loader", "loaded_at_field", "loaded_at_query", "freshness", "external", "quoting"} {
 		if value := n.settings.get(key); value != nil && n.SourceName != "" {
@@ -174,8 +176,8 @@ func (n *node) columnsDict() *jinja.Dict {
 		return columns
 	}
 	for _, c := range n.patch.columns {
-		meta, tags := jinja.DeepCopy(cmp.Or(c.config.get("meta"), jinja.Value(jinja.NewDict()))), texts(c.config.get("tags"))
-		columns.SetStr(c.name, dict("name", c.name, "description", c.description, "data_type", optional(c.dataType), "quote", c.quote,
+		meta, tags := jinja.DeepCopy(jinja.Or(c.config.get("meta"), jinja.NewDict())), texts(c.config.get("tags"))
+		columns.SetStr(c.name, dict("name", c.name, "description", c.description, "data_type", jinja.StrOrNone(c.dataType), "quote", c.quote,
 			"meta", meta, "tags", tags, "config", dict("meta", meta, "tags", tags), "constraints", constraintList(c.constraints)))
 	}
 	return columns

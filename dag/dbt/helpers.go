@@ -37,7 +37,7 @@ func helper(name string) jinja.Value {
 		}, "value", "default?", "sort_keys?")
 	case "fromyaml":
 		return forgiving(func(a []jinja.Value) (jinja.Value, error) {
-			root, err := files.ParseYAML("", text(a[0]))
+			root, err := files.ParseYAML("", jinja.Text(a[0]))
 			return yml{Node: root}.raw(), err
 		}, "value", "default?")
 	case "toyaml":
@@ -82,7 +82,7 @@ func fromJSON(a []jinja.Value) (jinja.Value, error) {
 	if err := json.Unmarshal([]byte(`{"value":`+document+"}"), &wrapped); err != nil {
 		return nil, err
 	}
-	return fromPlain(wrapped[0].Value), nil
+	return FromPlain(wrapped[0].Value), nil
 }
 
 func toYAML(a []jinja.Value) (jinja.Value, error) {
@@ -149,16 +149,19 @@ func zip(iterables []jinja.Value) (jinja.Value, error) {
 func diffOfTwoDicts(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
 	first, _ := a[0].(*jinja.Dict)
 	second, _ := a[1].(*jinja.Dict)
+	entry := func(key jinja.Value, value string) [2]string {
+		return [2]string{strings.ToLower(jinja.Text(key)), strings.ToLower(value)}
+	}
+	inSecond := map[[2]string]bool{}
+	for key, values := range cmp.Or(second, jinja.NewDict()).All() {
+		for _, value := range texts(values) {
+			inSecond[entry(key, value)] = true
+		}
+	}
 	difference := jinja.NewDict()
 	for key, values := range cmp.Or(first, jinja.NewDict()).All() {
-		kept := texts(values)
-		for otherKey, others := range cmp.Or(second, jinja.NewDict()).All() {
-			kept = slices.DeleteFunc(kept, func(value string) bool {
-				return strings.EqualFold(text(key), text(otherKey)) && slices.ContainsFunc(texts(others), func(other string) bool { return strings.EqualFold(value, other) })
-			})
-		}
-		if len(kept) > 0 {
-			difference.SetStr(text(key), jinja.StrList(kept))
+		if kept := slices.DeleteFunc(texts(values), func(value string) bool { return inSecond[entry(key, value)] }); len(kept) > 0 {
+			difference.SetStr(jinja.Text(key), jinja.StrList(kept))
 		}
 	}
 	return difference, nil

@@ -19,9 +19,9 @@ func hookParts(hook jinja.Value) (sql string, inTransaction bool) {
 	}
 	if mapping, ok := hook.(*jinja.Dict); ok {
 		transaction := mapping.GetStr("transaction")
-		return text(mapping.GetStr("sql")), transaction == nil || isOn(transaction)
+		return jinja.Text(mapping.GetStr("sql")), transaction == nil || isOn(transaction)
 	}
-	return text(hook), true
+	return jinja.Text(hook), true
 }
 
 // nodeHooks makes the hooks of one setting, and adds their refs to the node's.

@@ -2,7 +2,6 @@ package dbt
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -76,7 +75,7 @@ func (p *Project) Load(ctx context.Context, settings dag.Settings) (dag.Contents
 	m.warnOfUnusedSettings(nodes)
 	contents.OnRunStart, contents.OnRunEnd = m.runHooks(r, "on-run-start"), m.runHooks(r, "on-run-end")
 	contents.Selectors, contents.DefaultSelector = m.readSelectors(r)
-	contents.Warnings, _ = errors.AsType[dag.Diagnostics](m.report.warnings.Err())
+	contents.Warnings = m.report.warnings.Sorted()
 	p.loaded = m
 	return contents, m.problems.Err()
 }
@@ -140,8 +139,8 @@ func (m *manifest) checkAccess(n *node, index nameIndex) {
 		if target == nil {
 			continue
 		}
-		access, group := text(target.settings.get("access")), text(target.settings.get("group"))
-		if access == "private" && group != text(n.settings.get("group")) {
+		access, group := jinja.Text(target.settings.get("access")), jinja.Text(target.settings.get("group"))
+		if access == "private" && group != jinja.Text(n.settings.get("group")) {
 			m.errorf(ref.Pos, "%s is private to the group %q, which %s is not in", target.Label(), group, n.Label()).
 				WithHint("put both in one group, or set access: protected")
 		} else if access != "public" && target.pkg != n.pkg && isOn(target.pkg.file.get("restrict-access").raw()) {

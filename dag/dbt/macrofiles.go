@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"slices"
 	"strings"
 
 	"orchestrator/dag"
@@ -40,21 +41,27 @@ func (m *manifest) readMacros(r reader, found []file) {
 	}
 	for _, p := range m.packages {
 		p.stock = map[string]bool{}
-		for name := range strings.FieldsSeq(shortCuts) {
+		for _, name := range shortCuts {
 			p.stock[name] = m.macros.Stock(p.name, name)
 		}
 	}
 }
 
 // shortCuts are the built-in macros whose result is known without rendering them.
-const shortCuts = "generate_database_name generate_schema_name generate_alias_name get_where_subquery test_unique test_not_null test_accepted_values"
+var shortCuts = []string{
+	"generate_database_name", "generate_schema_name", "generate_alias_name", "get_where_subquery", "test_unique",
+	"test_not_null", "test_accepted_values",
+}
 
 // internalMacros are parts of dbt's materializations that projects override. Ours are not made of macros.
-const internalMacros = " create_table_as get_create_table_as_sql create_view_as get_create_view_as_sql get_merge_sql" +
-	" get_delete_insert_merge_sql get_incremental_append_sql get_incremental_merge_sql get_incremental_delete_insert_sql" +
-	" get_incremental_default_sql get_incremental_microbatch_sql snapshot_hash_arguments snapshot_merge_sql snapshot_staging_table" +
-	" snapshot_get_time snapshot_check_strategy snapshot_timestamp_strategy build_snapshot_table create_csv_table load_csv_rows" +
-	" reset_csv_table get_test_sql apply_grants persist_docs get_create_index_sql create_schema run_hooks "
+var internalMacros = []string{
+	"create_table_as", "get_create_table_as_sql", "create_view_as", "get_create_view_as_sql", "get_merge_sql",
+	"get_delete_insert_merge_sql", "get_incremental_append_sql", "get_incremental_merge_sql",
+	"get_incremental_delete_insert_sql", "get_incremental_default_sql", "get_incremental_microbatch_sql",
+	"snapshot_hash_arguments", "snapshot_merge_sql", "snapshot_staging_table", "snapshot_get_time",
+	"snapshot_check_strategy", "snapshot_timestamp_strategy", "build_snapshot_table", "create_csv_table", "load_csv_rows",
+	"reset_csv_table", "get_test_sql", "apply_grants", "persist_docs", "get_create_index_sql", "create_schema", "run_hooks",
+}
 
 func (m *manifest) addBlock(p *pkg, block jinja.Block) {
 	pos := dag.Pos(block.Pos)
@@ -69,7 +76,7 @@ func (m *manifest) addBlock(p *pkg, block jinja.Block) {
 	default:
 		m.add(pos, m.macros.Add(p.name, block))
 		name := strings.TrimPrefix(strings.TrimPrefix(block.Name, "default__"), string(m.engine)+"__")
-		if p == m.root && strings.Contains(internalMacros, " "+name+" ") {
+		if p == m.root && slices.Contains(internalMacros, name) {
 			m.warnf(pos, "macro %s does not change how nodes are built here", block.Name).WithHint("orchestrator plan shows the statements that build them")
 		}
 	}

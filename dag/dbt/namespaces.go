@@ -43,7 +43,7 @@ type contextObject struct{ r *render }
 func (contextObject) TypeName() string { return "dict" }
 
 func (c contextObject) Contains(name jinja.Value) bool {
-	value, _ := c.r.Resolve(nil, text(name))
+	value, _ := c.r.Resolve(nil, jinja.Text(name))
 	return value != nil
 }
 
@@ -55,7 +55,7 @@ func (c contextObject) Attr(s *jinja.State, name string) (jinja.Value, error) {
 		if !c.Contains(a[0]) {
 			return a[1], nil
 		}
-		return c.r.Resolve(s, text(a[0]))
+		return c.r.Resolve(s, jinja.Text(a[0]))
 	}), nil
 }
 
@@ -76,7 +76,7 @@ func (f resolver) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 func (m *manifest) runtimeConfig() jinja.Value {
 	dependencies := jinja.NewDict()
 	for _, p := range m.packages {
-		dependencies.SetStr(p.name, dict("project_name", p.name, "version", optional(text(p.file.get("version").raw()))))
+		dependencies.SetStr(p.name, dict("project_name", p.name, "version", jinja.StrOrNone(jinja.Text(p.file.get("version").raw()))))
 	}
 	vars, ok := m.file.get("vars").raw().(*jinja.Dict)
 	if !ok {

@@ -22,7 +22,7 @@ func (m *manifest) setTarget(ctx context.Context, n *node) {
 	}
 	schema := n.settings.get("schema")
 	if n.Resource == dag.ResourceTest {
-		schema = cmp.Or(schema, jinja.Value(jinja.Str("dbt_test__audit")))
+		schema = jinja.Or(schema, jinja.Str("dbt_test__audit"))
 	}
 	names := dag.Relation{
 		Database: m.generateName(ctx, n, "generate_database_name", n.settings.get("database")),
@@ -30,8 +30,8 @@ func (m *manifest) setTarget(ctx context.Context, n *node) {
 		Name:     m.generateName(ctx, n, "generate_alias_name", n.settings.get("alias")),
 	}
 	if n.Resource == dag.ResourceSnapshot {
-		names.Database = cmp.Or(text(n.settings.get("target_database")), names.Database)
-		names.Schema = cmp.Or(text(n.settings.get("target_schema")), names.Schema)
+		names.Database = cmp.Or(jinja.Text(n.settings.get("target_database")), names.Database)
+		names.Schema = cmp.Or(jinja.Text(n.settings.get("target_schema")), names.Schema)
 	}
 	if (names.Schema == "" || names.Name == "") && !m.failed() {
 		m.errorf(n.Pos, "%s has an empty schema or alias", n.Name).WithHint("check its settings, generate_schema_name and generate_alias_name")
@@ -50,12 +50,12 @@ func (m *manifest) generateName(ctx context.Context, n *node, macro string, cust
 		if fn.Package != n.Package {
 			r.from, r.vars = m.root, m.root.vars
 		}
-		name, err := jinja.Call(ctx, r.options(), fn, jinja.Positional(cmp.Or(custom, jinja.Value(jinja.None)), r.nodeValue(&n.Model)))
+		name, err := jinja.Call(ctx, r.options(), fn, jinja.Positional(jinja.Or(custom, jinja.None), r.nodeValue(&n.Model)))
 		m.add(n.Pos, err)
-		return strings.TrimSpace(text(name))
+		return strings.TrimSpace(jinja.Text(name))
 	}
-	switch name := strings.TrimSpace(text(custom)); {
-	case macro == "generate_schema_name" && given(custom):
+	switch name := strings.TrimSpace(jinja.Text(custom)); {
+	case macro == "generate_schema_name" && jinja.Given(custom):
 		return m.settings.Schema + "_" + name
 	case macro == "generate_schema_name":
 		return m.settings.Schema

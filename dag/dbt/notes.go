@@ -38,8 +38,8 @@ func (r *render) saveNotes() {
 	}
 	added := jinja.NewDict()
 	for key, value := range graph.All() {
-		if _, own := value.(*graphSection); !own && text(key) != "groups" {
-			added.SetStr(text(key), value)
+		if _, own := value.(*graphSection); !own && jinja.Text(key) != "groups" {
+			added.SetStr(jinja.Text(key), value)
 		}
 	}
 	if added.Len() == 0 || jinja.CheckTree(added) != nil {

@@ -45,7 +45,7 @@ func Open(folder dag.Folder) (dag.Project, error) {
 	folder.Secrets = cmp.Or(folder.Secrets, &dag.Secrets{})
 	p := &Project{folder: folder, name: folder.Name, installDir: "dbt_packages", vars: map[string]jinja.Value{}, targetName: cmp.Or(folder.Target, "default")}
 	for _, field := range folder.Vars {
-		p.vars[field.Key] = fromPlain(field.Value)
+		p.vars[field.Key] = FromPlain(field.Value)
 	}
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, secretPrefix) {

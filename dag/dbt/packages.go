@@ -29,10 +29,14 @@ type pkg struct {
 	stock map[string]bool
 }
 
-const projectKeys = " name version config-version profile require-dbt-version model-paths seed-paths test-paths analysis-paths" +
-	" macro-paths snapshot-paths docs-paths asset-paths function-paths source-paths data-paths target-path log-path" +
-	" packages-install-path clean-targets query-comment quoting dispatch restrict-access flags vars on-run-start on-run-end models" +
-	" seeds snapshots sources tests data_tests unit_tests analyses exposures metrics semantic-models saved-queries functions dbt-cloud "
+var projectKeys = []string{
+	"name", "version", "config-version", "profile", "require-dbt-version", "model-paths", "seed-paths", "test-paths",
+	"analysis-paths", "macro-paths", "snapshot-paths", "docs-paths", "asset-paths", "function-paths", "source-paths",
+	"data-paths", "target-path", "log-path", "packages-install-path", "clean-targets", "query-comment", "quoting",
+	"dispatch", "restrict-access", "flags", "vars", "on-run-start", "on-run-end", "models", "seeds", "snapshots", "sources",
+	"tests", "data_tests", "unit_tests", "analyses", "exposures", "metrics", "semantic-models", "saved-queries", "functions",
+	"dbt-cloud",
+}
 
 func (r reader) projectName(file yml) string {
 	name := r.text(file.get("name"))
@@ -49,10 +53,9 @@ func (m *manifest) readPackages(r reader) {
 	own := r
 	own.strange = map[string]bool{}
 	own.check(m.file, projectKeys)
-	installed := m.installDir
-	entries, _ := os.ReadDir(filepath.Join(m.folder.Dir, installed)) // What is missing is reported below.
+	entries, _ := os.ReadDir(filepath.Join(m.folder.Dir, m.installDir)) // What is missing is reported below.
 	for _, entry := range entries {
-		dir := path.Join(installed, entry.Name())
+		dir := path.Join(m.installDir, entry.Name())
 		if strings.HasPrefix(entry.Name(), ".") || !files.Exists(m.folder.Dir, path.Join(dir, projectFile)) {
 			continue
 		}
@@ -64,10 +67,13 @@ func (m *manifest) readPackages(r reader) {
 		}
 		m.packages = append(m.packages, p)
 	}
-	m.checkInstalled(r, installed)
+	m.checkInstalled(r)
 	for _, p := range m.packages {
 		p.trees = map[string]*settingsTree{"data_tests": r.settingsTree(p.file.get("data_tests", "tests"))}
-		for section := range strings.FieldsSeq("models seeds snapshots sources unit_tests analyses exposures metrics semantic-models saved-queries") {
+		for _, section := range []string{
+			"models", "seeds", "snapshots", "sources", "unit_tests", "analyses", "exposures", "metrics", "semantic-models",
+			"saved-queries",
+		} {
 			p.trees[section] = r.settingsTree(p.file.get(section))
 		}
 		p.vars = m.varsOf(r, p)
@@ -107,14 +113,14 @@ func (p *Project) ListedPackages(ctx context.Context, name string) (listed []Lis
 	return listed, r.problems.Err()
 }
 
-func (m *manifest) checkInstalled(r reader, dir string) {
+func (m *manifest) checkInstalled(r reader) {
 	for _, name := range []string{"packages.yml", "dependencies.yml"} {
 		if !files.Exists(m.folder.Dir, name) {
 			continue
 		}
 		listed := r.load(m.folder.Dir, name).get("packages")
 		if wanted := len(r.items(listed, false)); wanted > len(m.packages)-1 {
-			r.errorf(listed.pos(), "%s holds only %d of the %d listed packages", dir, len(m.packages)-1, wanted).WithHint("run orchestrator deps")
+			r.errorf(listed.pos(), "%s holds only %d of the %d listed packages", m.installDir, len(m.packages)-1, wanted).WithHint("run orchestrator deps")
 		}
 	}
 }

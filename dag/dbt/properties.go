@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -47,11 +46,19 @@ type column struct {
 	constraints                 []constraint
 }
 
-const (
-	fileKeys  = " version models seeds snapshots analyses sources macros data_tests unit_tests exposures metrics semantic_models saved_queries groups functions anchors "
-	patchKeys = " name description config columns tests data_tests constraints meta docs access group versions latest_version" +
-		" deprecation_date time_spine relation "
-	columnKeys = " name description data_type tests data_tests constraints quote meta tags config granularity "
+var (
+	fileKeys = []string{
+		"version", "models", "seeds", "snapshots", "analyses", "sources", "macros", "data_tests", "unit_tests", "exposures",
+		"metrics", "semantic_models", "saved_queries", "groups", "functions", "anchors",
+	}
+	patchKeys = []string{
+		"name", "description", "config", "columns", "tests", "data_tests", "constraints", "meta", "docs", "access", "group",
+		"versions", "latest_version", "deprecation_date", "time_spine", "relation",
+	}
+	columnKeys = []string{
+		"name", "description", "data_type", "tests", "data_tests", "constraints", "quote", "meta", "tags", "config",
+		"granularity",
+	}
 )
 
 func (m *manifest) readProperties(ctx context.Context, found []file) (all properties) {
@@ -64,7 +71,7 @@ func (m *manifest) readProperties(ctx context.Context, found []file) (all proper
 	for _, one := range each {
 		all.patches, all.sources, all.nodes = append(all.patches, one.patches...), append(all.sources, one.sources...), append(all.nodes, one.nodes...)
 		for _, group := range one.groups {
-			m.groups.SetStr(text(group.GetStr("unique_id")), group)
+			m.groups.SetStr(jinja.Text(group.GetStr("unique_id")), group)
 		}
 	}
 	return all
@@ -95,7 +102,7 @@ func (m *manifest) readPropertyFile(r reader, f file) (found properties) {
 	for name, entry := range r.named(root.get("unit_tests"), unitTestKeys) {
 		found.nodes = append(found.nodes, r.unitTest(f, name, entry))
 	}
-	for name, entry := range r.named(root.get("groups"), "") {
+	for name, entry := range r.named(root.get("groups"), nil) {
 		found.groups = append(found.groups, dict("name", name, "unique_id", "group."+f.pkg.name+"."+name, "package_name", f.pkg.name, "owner", r.value(entry.get("owner"))))
 	}
 	found.nodes = append(found.nodes, r.consumers(f, root)...)
@@ -141,9 +148,9 @@ func unwrap(expression string) string {
 func (r reader) versions(base *patch, entry yml) (patches []*patch) {
 	var latest jinja.Value
 	for _, version := range r.items(entry.get("versions"), false) {
-		r.check(version, patchKeys+"v defined_in ")
+		r.check(version, slices.Concat(patchKeys, []string{"v", "defined_in"}))
 		p := *base
-		if p.pos, p.version = version.pos(), r.value(version.get("v")); !given(p.version) {
+		if p.pos, p.version = version.pos(), r.value(version.get("v")); !jinja.Given(p.version) {
 			r.errorf(p.pos, "this version has no v").WithHint("add a line such as v: 2")
 			continue
 		}
@@ -156,15 +163,15 @@ func (r reader) versions(base *patch, entry yml) (patches []*patch) {
 		if version.get("constraints").present() {
 			p.constraints = r.constraints(version)
 		}
-		if latest == nil || compareVersions(text(p.version), text(latest)) > 0 {
+		if latest == nil || dag.CompareVersions(jinja.Text(p.version), jinja.Text(latest)) > 0 {
 			latest = p.version
 		}
 		patches = append(patches, &p)
 	}
 	if named := entry.get("latest_version"); named.present() {
 		latest = r.value(named)
-		if !slices.ContainsFunc(patches, func(p *patch) bool { return text(p.version) == text(latest) }) {
-			r.errorf(named.pos(), "latest_version %s is not among the versions of %s", text(latest), base.name)
+		if !slices.ContainsFunc(patches, func(p *patch) bool { return jinja.Text(p.version) == jinja.Text(latest) }) {
+			r.errorf(named.pos(), "latest_version %s is not among the versions of %s", jinja.Text(latest), base.name)
 		}
 	}
 	for _, p := range patches {
@@ -174,15 +181,6 @@ func (r reader) versions(base *patch, entry yml) (patches []*patch) {
 		return []*patch{base}
 	}
 	return patches
-}
-
-func compareVersions(a, b string) int {
-	x, errA := strconv.ParseFloat(a, 64)
-	y, errB := strconv.ParseFloat(b, 64)
-	if errA != nil || errB != nil {
-		return cmp.Compare(a, b)
-	}
-	return cmp.Compare(x, y)
 }
 
 // versionColumns are the model's columns that the version's include and exclude keep, and then its own.
@@ -212,12 +210,12 @@ func (r reader) versionColumns(inherited []*column, list yml) []*column {
 
 // fileNames are the names that the patch's node may have, the likeliest first.
 func (p *patch) fileNames() []string {
-	switch versioned := p.name + "_v" + text(p.version); {
+	switch versioned := p.name + "_v" + jinja.Text(p.version); {
 	case p.version == nil:
 		return []string{p.name}
 	case p.definedIn != "":
 		return []string{p.definedIn}
-	case text(p.version) == text(p.latest):
+	case jinja.Text(p.version) == jinja.Text(p.latest):
 		return []string{versioned, p.name}
 	default:
 		return []string{versioned}

@@ -22,7 +22,7 @@ func parseRef(function string, args jinja.Args) (ref dag.Ref, err error) {
 		}
 		names[i] = string(name)
 	}
-	ref.Version = text(cmp.Or(args.Keyword("version"), args.Keyword("v")))
+	ref.Version = jinja.Text(cmp.Or(args.Keyword("version"), args.Keyword("v")))
 	switch {
 	case function == "source" && len(names) == 2:
 		ref.Source, ref.Name = names[0], names[1]
@@ -69,7 +69,7 @@ func (r *render) refFunction(function string, marks bool) jinja.Func {
 	return func(s *jinja.State, args jinja.Args) (jinja.Value, error) {
 		ref, err := parseRef(function, args)
 		if err != nil {
-			if r.lenient && slices.ContainsFunc(args.Positional, func(arg jinja.Value) bool { return !given(arg) }) {
+			if r.lenient && slices.ContainsFunc(args.Positional, func(arg jinja.Value) bool { return !jinja.Given(arg) }) {
 				return jinja.Undefined{Name: function}, nil // The name comes from a query, which has not run yet.
 			}
 			return nil, err

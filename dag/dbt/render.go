@@ -124,7 +124,7 @@ func (r *render) builtin(name string) jinja.Value {
 	case "context":
 		return contextObject{r}
 	case "render":
-		return jinja.NewFunc(name, []string{"string"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) { return r.renderText(s, text(a[0])) })
+		return jinja.NewFunc(name, []string{"string"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) { return r.renderText(s, jinja.Text(a[0])) })
 	}
 	if value := r.steady(name); value != nil {
 		return value
@@ -203,12 +203,12 @@ func (r *render) resultFunction(name string) jinja.Func {
 	return jinja.NewFunc(name, params[name], func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
 		switch name {
 		case "load_result":
-			return r.stored[text(a[0])], nil
+			return r.stored[jinja.Text(a[0])], nil
 		case "store_result":
-			r.stored[text(a[0])] = adapter.Result(a[1], a[2])
+			r.stored[jinja.Text(a[0])] = adapter.Result(a[1], a[2])
 		default:
 			rows, _ := a[3].(jinja.Int)
-			r.stored[text(a[0])] = adapter.Result(adapter.Response{Message: text(a[1]), Code: text(a[2]), Rows: int64(rows)}, a[4])
+			r.stored[jinja.Text(a[0])] = adapter.Result(adapter.Response{Message: jinja.Text(a[1]), Code: jinja.Text(a[2]), Rows: int64(rows)}, a[4])
 		}
 		return jinja.Str(""), nil
 	})
@@ -233,9 +233,9 @@ func (r *render) adapterAttr(_ *jinja.State, name string) (jinja.Value, error) {
 
 // dispatch lets a macro that has no version for this engine fail only the nodes that run it.
 func (r *render) dispatch(_ *jinja.State, args []jinja.Value) (jinja.Value, error) {
-	macro, err := r.m.macros.Dispatch(r.from.name, text(args[0]), text(args[1]))
+	macro, err := r.m.macros.Dispatch(r.from.name, jinja.Text(args[0]), jinja.Text(args[1]))
 	if err != nil {
-		return jinja.Undefined{Name: text(args[0]), Hint: err.Error()}, nil //nolint:nilerr // Calling it gives the error.
+		return jinja.Undefined{Name: jinja.Text(args[0]), Hint: err.Error()}, nil //nolint:nilerr // Calling it gives the error.
 	}
 	return r.macro(macro.Package, macro.Name), nil
 }

@@ -16,7 +16,8 @@ type report struct {
 	problems, warnings dag.Diagnostics
 }
 
-// reported is a diagnostic that is already kept, and can still be given a hint.
+// reported is a diagnostic that is already kept, and can still be given a hint. Unlike a
+// *dag.Diagnostic it is not an error, which the caller would be expected to handle.
 type reported struct{ kept *dag.Diagnostic }
 
 func (r reported) WithHint(format string, args ...any) reported {

@@ -1,7 +1,6 @@
 package dbt
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func (r *render) results() *jinja.List {
 			failures = jinja.Int(outcome.Failures)
 		}
 		list.Items = append(list.Items, record{dict(
-			"node", resultNode{r.nodeValue(outcome.Model)}, "status", outcome.Status, "message", optional(outcome.Message), "failures", failures,
+			"node", resultNode{r.nodeValue(outcome.Model)}, "status", outcome.Status, "message", jinja.StrOrNone(outcome.Message), "failures", failures,
 			"execution_time", outcome.Elapsed.Seconds(), "thread_id", "MainThread", "timing", timing(outcome),
 			"adapter_response", adapter.Response{Message: outcome.Message, Rows: outcome.Rows}.AsDict(),
 		)})
@@ -82,7 +81,7 @@ func serialized(value jinja.Value) jinja.Value {
 	case jinja.Mapping:
 		entries := jinja.NewDict()
 		for key, item := range value.AsDict().All() {
-			entries.SetStr(text(key), serialized(item))
+			entries.SetStr(jinja.Text(key), serialized(item))
 		}
 		return entries
 	case *jinja.List:
@@ -93,9 +92,9 @@ func serialized(value jinja.Value) jinja.Value {
 		return list
 	}
 	if value.TypeName() == "datetime" {
-		return jinja.Str(strings.Replace(text(value), " ", "T", 1) + "Z")
+		return jinja.Str(strings.Replace(jinja.Text(value), " ", "T", 1) + "Z")
 	}
-	return fromPlain(toPlain(value))
+	return FromPlain(toPlain(value))
 }
 
 // resultNode is a result's node. Unlike in graph, a setting that it lacks is None and not undefined.
@@ -118,5 +117,5 @@ func (c resultConfig) Attr(s *jinja.State, name string) (jinja.Value, error) {
 		return nil, nil
 	}
 	value, err := c.record.Attr(s, name)
-	return cmp.Or(value, jinja.Value(jinja.None)), err
+	return jinja.Or(value, jinja.None), err
 }

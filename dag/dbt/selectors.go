@@ -18,7 +18,7 @@ func (m *manifest) readSelectors(r reader) (selectors map[string]dag.Selector, b
 		return nil, ""
 	}
 	s := selectorReader{r, map[string]dag.Selector{}}
-	for name, entry := range r.named(r.load(m.folder.Dir, selectorsFile).get("selectors"), " name description default definition ") {
+	for name, entry := range r.named(r.load(m.folder.Dir, selectorsFile).get("selectors"), []string{"name", "description", "default", "definition"}) {
 		if !entry.get("definition").present() {
 			r.errorf(entry.pos(), "selector %s has no definition", name)
 			continue
@@ -80,7 +80,10 @@ func (s selectorReader) operands(list yml) (operands, excluded []dag.Selector) {
 }
 
 func (s selectorReader) method(definition yml) dag.Selector {
-	s.check(definition, " method value children parents children_depth parents_depth childrens_parents indirect_selection exclude ")
+	s.check(definition, []string{
+		"method", "value", "children", "parents", "children_depth", "parents_depth", "childrens_parents", "indirect_selection",
+		"exclude",
+	})
 	depth := func(key string) int {
 		if !isOn(s.value(definition.get(key))) {
 			return 0

@@ -39,7 +39,7 @@ func (m *manifest) checkEntries(s setting, switches bool, known ...string) {
 		return
 	}
 	for key, value := range entries.All() {
-		if name := text(key); !slices.Contains(known, name) {
+		if name := jinja.Text(key); !slices.Contains(known, name) {
 			m.warnf(s.pos, "unknown key %q in %s has no effect", name, s.key).WithHint("use %s or %s", known[0], known[1]).Suggesting(name, known)
 		} else if switches && name != "checksum" {
 			m.checkSwitch(s.pos, s.key+"."+name, value)

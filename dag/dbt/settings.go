@@ -83,7 +83,7 @@ func mergeMappings(old, over jinja.Value, grants bool) jinja.Value {
 		merged = previous.Copy()
 	}
 	for key, value := range entries.All() {
-		name := text(key)
+		name := jinja.Text(key)
 		if plain, adds := strings.CutPrefix(name, "+"); grants && adds {
 			name, value = plain, jinja.NewList(slices.Concat(listOf(merged.GetStr(plain)), listOf(value))...)
 		}

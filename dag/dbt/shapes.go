@@ -52,7 +52,7 @@ func fillShape(entries *jinja.Dict, shape jinja.Value) {
 	}
 	for key, inner := range defaults.All() {
 		value := entries.Get(key)
-		if ifPresent := field(inner, "?"); ifPresent != nil && !given(value) {
+		if ifPresent := field(inner, "?"); ifPresent != nil && !jinja.Given(value) {
 			inner = jinja.None
 		} else if ifPresent != nil {
 			if inner = ifPresent; value.TypeName() == "str" {
@@ -67,6 +67,6 @@ func fillShape(entries *jinja.Dict, shape jinja.Value) {
 		if mapping, ok := value.(*jinja.Dict); ok {
 			fillShape(mapping, inner)
 		}
-		entries.SetStr(text(key), value)
+		entries.SetStr(jinja.Text(key), value)
 	}
 }

@@ -11,9 +11,15 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-const (
-	sourceKeys = " name description database project schema dataset loader loaded_at_field loaded_at_query freshness quoting meta tags config overrides tables "
-	tableKeys  = " name description identifier loaded_at_field loaded_at_query freshness quoting meta tags config external columns tests data_tests "
+var (
+	sourceKeys = []string{
+		"name", "description", "database", "project", "schema", "dataset", "loader", "loaded_at_field", "loaded_at_query",
+		"freshness", "quoting", "meta", "tags", "config", "overrides", "tables",
+	}
+	tableKeys = []string{
+		"name", "description", "identifier", "loaded_at_field", "loaded_at_query", "freshness", "quoting", "meta", "tags",
+		"config", "external", "columns", "tests", "data_tests",
+	}
 )
 
 // source is one entry under sources. The properties that its tables inherit are held as settings.
@@ -56,7 +62,7 @@ func (m *manifest) sourceNodes(sources []*source) (nodes []*node) {
 			n.apply(table)
 			n.Name, n.SourceName, n.FQN, n.Pos = table.name, s.name, table.file.fqn(s.name, table.name), table.pos
 			n.declared = slices.Concat(s.config, table.config)
-			n.properties = dict("source_name", s.name, "source_description", s.description, "source_meta", cmp.Or(s.config.get("meta"), jinja.Value(jinja.NewDict())))
+			n.properties = dict("source_name", s.name, "source_description", s.description, "source_meta", jinja.Or(s.config.get("meta"), jinja.NewDict()))
 			nodes = append(nodes, n)
 		}
 	}
@@ -84,9 +90,9 @@ func (s *source) amend(override *source) {
 // nameSource does not use the project's quoting, which in dbt does not reach sources.
 func (m *manifest) nameSource(n *node) {
 	n.Target = m.defaultQuoting().With(n.settings.get("quoting")).Exact(m.engine, dag.Relation{
-		Database: text(n.settings.get("database")),
-		Schema:   cmp.Or(text(n.settings.get("schema")), n.SourceName),
-		Name:     cmp.Or(text(n.settings.get("identifier")), n.Name),
+		Database: jinja.Text(n.settings.get("database")),
+		Schema:   cmp.Or(jinja.Text(n.settings.get("schema")), n.SourceName),
+		Name:     cmp.Or(jinja.Text(n.settings.get("identifier")), n.Name),
 	})
 	n.Target.Database = m.database(n.Target.Database)
 }
@@ -96,7 +102,7 @@ func (m *manifest) location(n *node) string {
 	if m.engine != dag.DuckDB || n.SourceName == "" {
 		return ""
 	}
-	location := text(cmp.Or(n.settings.get("external_location"), field(n.settings.get("meta"), "external_location")))
+	location := jinja.Text(cmp.Or(n.settings.get("external_location"), field(n.settings.get("meta"), "external_location")))
 	if location == "" {
 		return ""
 	}
@@ -109,13 +115,13 @@ func (m *manifest) location(n *node) string {
 	}
 	var pairs []string
 	for key, value := range values.All() {
-		switch name := text(key); text(values.GetStr("formatter")) {
+		switch name := jinja.Text(key); jinja.Text(values.GetStr("formatter")) {
 		case "oldstyle":
-			pairs = append(pairs, "%("+name+")s", text(value), "%%", "%")
+			pairs = append(pairs, "%("+name+")s", jinja.Text(value), "%%", "%")
 		case "template":
-			pairs = append(pairs, "${"+name+"}", text(value), "$"+name, text(value), "$$", "$")
+			pairs = append(pairs, "${"+name+"}", jinja.Text(value), "$"+name, jinja.Text(value), "$$", "$")
 		default:
-			pairs = append(pairs, "{"+name+"}", text(value), "{{", "{", "}}", "}")
+			pairs = append(pairs, "{"+name+"}", jinja.Text(value), "{{", "{", "}}", "}")
 		}
 	}
 	if location = strings.NewReplacer(pairs...).Replace(location); !strings.Contains(location, "(") && !strings.HasPrefix(location, "'") {
@@ -146,11 +152,11 @@ func (p *Project) Freshness(model *dag.Model) (*Freshness, error) {
 	f.Criteria, _ = toPlain(criteria.value).(dag.Fields)
 	for key, limit := range map[string]*time.Duration{"warn_after": &f.WarnAfter, "error_after": &f.ErrorAfter} {
 		after := field(criteria.value, key)
-		if !given(field(after, "count")) {
+		if !jinja.Given(field(after, "count")) {
 			continue
 		}
-		count, err := time.ParseDuration(text(field(after, "count")) + "m")
-		minutes := map[string]time.Duration{"minute": 1, "hour": 60, "day": 24 * 60}[text(field(after, "period"))]
+		count, err := time.ParseDuration(jinja.Text(field(after, "count")) + "m")
+		minutes := map[string]time.Duration{"minute": 1, "hour": 60, "day": 24 * 60}[jinja.Text(field(after, "period"))]
 		if err != nil || minutes == 0 {
 			return nil, dag.Errorf(criteria.pos, "%s of %s needs a count and a period of minute, hour or day", key, n.Label())
 		}
@@ -161,16 +167,16 @@ func (p *Project) Freshness(model *dag.Model) (*Freshness, error) {
 	}
 	column, query := n.settings.find("loaded_at_field"), n.settings.find("loaded_at_query")
 	// Of the two, the one that is set nearer to the table counts.
-	last := slices.DeleteFunc(slices.Clone(n.declared), func(s setting) bool { return s.key != column.key && s.key != query.key || !given(s.value) })
+	last := slices.DeleteFunc(slices.Clone(n.declared), func(s setting) bool { return s.key != column.key && s.key != query.key || !jinja.Given(s.value) })
 	switch {
-	case text(query.value) != "" && (len(last) == 0 || last[len(last)-1].key == query.key):
+	case jinja.Text(query.value) != "" && (len(last) == 0 || last[len(last)-1].key == query.key):
 		f.Query = func(ctx context.Context, scope *dag.Scope) (string, error) {
-			return m.newRender(n, scope).source(ctx, text(query.value), query.pos)
+			return m.newRender(n, scope).source(ctx, jinja.Text(query.value), query.pos)
 		}
-	case text(column.value) != "":
+	case jinja.Text(column.value) != "":
 		f.Query = func(_ context.Context, scope *dag.Scope) (string, error) {
-			sql := "select max(" + text(column.value) + ") from " + cmp.Or(m.location(n), n.Target.SQL())
-			if filter := text(field(criteria.value, "filter")); filter != "" {
+			sql := "select max(" + jinja.Text(column.value) + ") from " + cmp.Or(m.location(n), n.Target.SQL())
+			if filter := jinja.Text(field(criteria.value, "filter")); filter != "" {
 				sql += " where " + filter
 			}
 			return sql, nil

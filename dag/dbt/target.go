@@ -192,13 +192,13 @@ func (m *manifest) newTarget() frozen {
 	target := jinja.NewDict()
 	for _, field := range m.output {
 		if _, nested := field.Value.([]any); !nested && !profile.IsSecret(field.Key) {
-			target.SetStr(field.Key, fromPlain(field.Value))
+			target.SetStr(field.Key, FromPlain(field.Value))
 		}
 	}
 	database := jinja.Str(m.settings.Connection.Database)
 	target.Update(dict(
-		"name", jinja.Str(m.targetName), "target_name", jinja.Str(m.targetName), "profile_name", jinja.Str(m.profileName),
-		"type", jinja.Str(m.engine), "threads", jinja.Int(m.settings.Threads), "schema", jinja.Str(m.settings.Schema), "database", database,
+		"name", m.targetName, "target_name", m.targetName, "profile_name", m.profileName,
+		"type", string(m.engine), "threads", int64(m.settings.Threads), "schema", m.settings.Schema, "database", database,
 	))
 	for _, alias := range []string{"dbname", "catalog", "project"} {
 		if target.GetStr(alias) != nil || alias == "dbname" && m.engine == dag.Postgres {

@@ -72,7 +72,7 @@ func hashable(value jinja.Value) jinja.Value {
 		return value
 	case *jinja.Dict:
 		keys, sorted := typed.Keys(), jinja.NewDict()
-		slices.SortFunc(keys, func(a, b jinja.Value) int { return cmp.Compare(text(a), text(b)) })
+		slices.SortFunc(keys, func(a, b jinja.Value) int { return cmp.Compare(jinja.Text(a), jinja.Text(b)) })
 		for _, key := range keys {
 			_ = sorted.Set(key, hashable(typed.Get(key))) // It was a key before.
 		}

@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,7 +22,10 @@ type testSpec struct {
 }
 
 // testSettings may stand among a test's arguments as well as under its config.
-const testSettings = " severity tags enabled where limit warn_if error_if fail_calc store_failures store_failures_as meta database schema alias "
+var testSettings = []string{
+	"severity", "tags", "enabled", "where", "limit", "warn_if", "error_if", "fail_calc", "store_failures",
+	"store_failures_as", "meta", "database", "schema", "alias",
+}
 
 func (r reader) testSpecs(entry yml) (specs []*testSpec) {
 	if entry.get("tests").present() && entry.get("data_tests").present() {
@@ -63,7 +67,7 @@ func (r reader) readTestBody(spec *testSpec, body yml) {
 			spec.description = r.text(value)
 		case name == "model":
 			r.errorf(key.pos(), "a test cannot take model as an argument: that is the node which it is declared on")
-		case strings.Contains(testSettings, " "+name+" "):
+		case slices.Contains(testSettings, name):
 			spec.config = append(spec.config, r.setting(name, value))
 		default:
 			spec.args = append(spec.args, jinja.Keyword{Name: name, Value: value.raw()})

@@ -14,7 +14,7 @@ import (
 	"orchestrator/dag/sqltext"
 )
 
-const unitTestKeys = " name description model given expect overrides config versions "
+var unitTestKeys = []string{"name", "description", "model", "given", "expect", "overrides", "config", "versions"}
 
 // unitTest is one entry under unit_tests, for one version of its model.
 type unitTest struct {
@@ -40,7 +40,7 @@ func (r reader) unitTest(f file, name string, entry yml) *node {
 	}
 	for _, item := range r.items(entry.get("given"), false) {
 		input := r.fixture(item)
-		if expression := unwrap(text(item.get("input").raw())); expression == "this" {
+		if expression := unwrap(jinja.Text(item.get("input").raw())); expression == "this" {
 			input.ref = n.unit.model
 		} else if refs := r.refs(cmp.Or(expression, "none"), item.pos()); len(refs) == 1 {
 			input.ref = refs[0]
@@ -118,7 +118,7 @@ func (m *manifest) renderUnitTest(ctx context.Context, scope *dag.Scope, test, s
 	if vars, ok := field(test.unit.overrides, "vars").(*jinja.Dict); ok {
 		r.vars = maps.Clone(r.vars)
 		for key, value := range vars.All() {
-			r.vars[text(key)] = value
+			r.vars[jinja.Text(key)] = value
 		}
 	}
 	var ctes []string

@@ -8,8 +8,8 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-// fromPlain turns a value as in dag.Fields into a template's.
-func fromPlain(value any) jinja.Value {
+// FromPlain turns a value as in dag.Fields into a template's.
+func FromPlain(value any) jinja.Value {
 	switch value := value.(type) {
 	case nil:
 		return jinja.None
@@ -28,13 +28,13 @@ func fromPlain(value any) jinja.Value {
 	case []any:
 		list := jinja.NewList()
 		for _, item := range value {
-			list.Items = append(list.Items, fromPlain(item))
+			list.Items = append(list.Items, FromPlain(item))
 		}
 		return list
 	case dag.Fields:
 		mapping := jinja.NewDict()
 		for _, field := range value {
-			mapping.SetStr(field.Key, fromPlain(field.Value))
+			mapping.SetStr(field.Key, FromPlain(field.Value))
 		}
 		return mapping
 	}
@@ -68,31 +68,13 @@ func toPlain(value jinja.Value) any {
 	return jinja.ToString(value)
 }
 
-// dict makes a dict of alternating keys and values, the latter as fromPlain takes them.
+// dict makes a dict of alternating keys and values, the latter as FromPlain takes them.
 func dict(pairs ...any) *jinja.Dict {
 	mapping := jinja.NewDict()
 	for i := 0; i < len(pairs); i += 2 {
-		mapping.SetStr(pairs[i].(string), fromPlain(pairs[i+1]))
+		mapping.SetStr(pairs[i].(string), FromPlain(pairs[i+1]))
 	}
 	return mapping
-}
-
-func given(v jinja.Value) bool { return v != nil && v != jinja.None && !jinja.IsUndefined(v) }
-
-// text is str(v), and empty for a missing value or None.
-func text(v jinja.Value) string {
-	if !given(v) {
-		return ""
-	}
-	return jinja.ToString(v)
-}
-
-// optional is None for the empty text.
-func optional(text string) jinja.Value {
-	if text == "" {
-		return jinja.None
-	}
-	return jinja.Str(text)
 }
 
 // listOf takes a list, or one value as a list of one. The caller must not change the result.
@@ -105,7 +87,7 @@ func listOf(v jinja.Value) []jinja.Value {
 	case *jinja.Set:
 		return v.Elements()
 	}
-	if !given(v) {
+	if !jinja.Given(v) {
 		return nil
 	}
 	return []jinja.Value{v}
@@ -113,7 +95,7 @@ func listOf(v jinja.Value) []jinja.Value {
 
 func texts(v jinja.Value) (list []string) {
 	for _, item := range listOf(v) {
-		list = append(list, text(item))
+		list = append(list, jinja.Text(item))
 	}
 	return list
 }
@@ -156,6 +138,3 @@ type object struct {
 func (o *object) TypeName() string { return o.name }
 
 func (o *object) Attr(s *jinja.State, name string) (jinja.Value, error) { return o.attr(s, name) }
-
-// Value is a value as in dag.Fields, as a template sees it.
-func Value(plain any) jinja.Value { return fromPlain(plain) }

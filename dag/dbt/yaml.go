@@ -64,15 +64,15 @@ func (y yml) raw() jinja.Value {
 	return y.convert(func(text yml) jinja.Value { return jinja.Str(text.Value) })
 }
 
-// convert reads scalars by the rules of YAML 1.1, which is what dbt's parser follows.
-func (y yml) convert(text func(yml) jinja.Value) jinja.Value {
+// convert reads scalars by the rules of YAML 1.1, which is what dbt's parser follows, and hands text to onText.
+func (y yml) convert(onText func(yml) jinja.Value) jinja.Value {
 	switch {
 	case y.Node == nil:
 		return jinja.None
 	case y.Kind == yaml.MappingNode:
 		mapping := jinja.NewDict()
 		for pair := range slices.Chunk(y.Content, 2) {
-			key, value := yml{y.file, pair[0]}, yml{y.file, pair[1]}.convert(text)
+			key, value := yml{y.file, pair[0]}, yml{y.file, pair[1]}.convert(onText)
 			if key.Tag != "!!int" || mapping.Set(key.raw(), value) != nil {
 				mapping.SetStr(key.Value, value)
 			}
@@ -81,7 +81,7 @@ func (y yml) convert(text func(yml) jinja.Value) jinja.Value {
 	case y.Kind == yaml.SequenceNode:
 		items := make([]jinja.Value, len(y.Content))
 		for i, item := range y.Content {
-			items[i] = yml{y.file, item}.convert(text)
+			items[i] = yml{y.file, item}.convert(onText)
 		}
 		return jinja.NewList(items...)
 	case y.Tag == "!!timestamp":
@@ -90,7 +90,7 @@ func (y yml) convert(text func(yml) jinja.Value) jinja.Value {
 		}
 	case y.Tag == "!!float" && !strings.Contains(y.Value, "."):
 	case y.Tag != "!!str":
-		return fromPlain(files.Value(y.Node))
+		return FromPlain(files.Value(y.Node))
 	case y.Style == 0:
 		switch y.Value {
 		case "yes", "Yes", "YES", "on", "On", "ON":
@@ -99,7 +99,7 @@ func (y yml) convert(text func(yml) jinja.Value) jinja.Value {
 			return jinja.Bool(false)
 		}
 	}
-	return text(y)
+	return onText(y)
 }
 
 // reader reads YAML whose text values may hold Jinja. It reports a mistake and goes on with a zero value.
@@ -140,7 +140,7 @@ func (r reader) text(y yml) string {
 	case !isTemplated(y.Value):
 		return y.Value
 	}
-	return text(r.value(y))
+	return jinja.Text(r.value(y))
 }
 
 // items are a list's. With orOne, a single value counts as a list of one.
@@ -175,14 +175,14 @@ func (r reader) entries(y yml) iter.Seq2[yml, yml] {
 	}
 }
 
-// check warns of a mapping's keys that are given twice or are not among known, a list with a space around each.
-func (r reader) check(y yml, known string) {
+// check warns of a mapping's keys that are given twice or are not among known. If that is nil, any key will do.
+func (r reader) check(y yml, known []string) {
 	for key, value := range r.entries(y) {
-		switch at := strings.Index(known, " "+key.Value+" "); {
-		case at >= 0 && y.get(key.Value).Node != value.Node:
+		switch isKnown := slices.Contains(known, key.Value); {
+		case isKnown && y.get(key.Value).Node != value.Node:
 			r.warnf(key.pos(), "%s is given again further down, and only the last counts", key.Value).WithHint("join the two")
-		case at < 0 && known != "":
-			r.warnOfKey(key, value, strings.Fields(known))
+		case !isKnown && known != nil:
+			r.warnOfKey(key, value, known)
 		}
 	}
 }
@@ -206,7 +206,7 @@ func holdsAnchor(node *yaml.Node) bool {
 }
 
 // named lists the entries of a list of mappings that have a name, and reports the others.
-func (r reader) named(list yml, known string) iter.Seq2[string, yml] {
+func (r reader) named(list yml, known []string) iter.Seq2[string, yml] {
 	return func(yield func(string, yml) bool) {
 		for _, entry := range r.items(list, false) {
 			r.check(entry, known)

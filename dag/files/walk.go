@@ -13,8 +13,8 @@ import (
 	"orchestrator/dag"
 )
 
-// MaxFiles is the most files that one walk lists.
-const MaxFiles = 500_000
+// maxFiles is the most files that one walk lists.
+const maxFiles = 500_000
 
 // Walk lists the files under the folder sub of dir, sorted, as slash paths relative to dir. It follows
 // links but never into a folder that it is already inside, and passes over hidden files, editors'
@@ -56,8 +56,8 @@ func (w *walker) walk(folder string, info fs.FileInfo) error {
 	if err != nil {
 		return unreadable(folder, err)
 	}
-	if w.seen += len(entries); w.seen > MaxFiles {
-		return dag.Errorf(dag.Pos{File: folder}, "more than %d files", MaxFiles).WithHint("point the command at the pipeline's own folder")
+	if w.seen += len(entries); w.seen > maxFiles {
+		return dag.Errorf(dag.Pos{File: folder}, "more than %d files", maxFiles).WithHint("point the command at the pipeline's own folder")
 	}
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())

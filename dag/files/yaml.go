@@ -14,8 +14,8 @@ import (
 
 // Limits on one YAML document, counted with its aliases expanded.
 const (
-	MaxYAMLNodes = 2_000_000
-	MaxYAMLDepth = 100
+	maxYAMLNodes = 2_000_000
+	maxYAMLDepth = 100
 )
 
 // ReadYAML is Read and then ParseYAML.
@@ -36,7 +36,7 @@ func ParseYAML(name, text string) (*yaml.Node, error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
-			return root, nil
+			return nil, nil
 		case errors.Is(err, io.EOF):
 			return (&expander{name: name}).expand(root, 0)
 		case err != nil:
@@ -116,8 +116,8 @@ type expander struct {
 }
 
 func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
-	if e.nodes++; e.nodes > MaxYAMLNodes || depth > MaxYAMLDepth {
-		return nil, dag.Errorf(Pos(e.name, node), "the YAML expands to more than %d values or %d levels", MaxYAMLNodes, MaxYAMLDepth).
+	if e.nodes++; e.nodes > maxYAMLNodes || depth > maxYAMLDepth {
+		return nil, dag.Errorf(Pos(e.name, node), "the YAML expands to more than %d values or %d levels", maxYAMLNodes, maxYAMLDepth).
 			WithHint("look for aliases that repeat or contain each other")
 	}
 	if node.Kind == yaml.AliasNode {

@@ -95,16 +95,8 @@ func (a Args) bind(fn string, params ...string) (bound [5]Value) {
 	return bound
 }
 
-// given reports whether an optional argument was passed and is not None.
-func given(v Value) bool { return v != nil && v != None }
-
-// orElse returns v, or fallback if the argument was left out.
-func orElse(v, fallback Value) Value {
-	if v == nil {
-		return fallback
-	}
-	return v
-}
+// supplied reports whether an optional argument was passed and is not None.
+func supplied(v Value) bool { return v != nil && v != None }
 
 func wantStr(v Value) string {
 	str, ok := v.(Str)
@@ -128,14 +120,14 @@ func wantInt(v Value) int {
 }
 
 func optionalStr(v Value, fallback string) string {
-	if !given(v) {
+	if !supplied(v) {
 		return fallback
 	}
 	return wantStr(v)
 }
 
 func optionalInt(v Value, fallback int) int {
-	if !given(v) {
+	if !supplied(v) {
 		return fallback
 	}
 	return wantInt(v)

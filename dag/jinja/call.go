@@ -101,7 +101,7 @@ func (s *State) call(fn Value, args Args) Value {
 		v, err := fn.Call(s, args)
 		check(err)
 		s.depth--
-		return orElse(v, None)
+		return Or(v, None)
 	case Undefined:
 		return s.chain(fn)
 	}

@@ -121,12 +121,12 @@ func sequenceFilter(name string) builtin {
 func filterDefault(_ *State, v Value, args Args) Value {
 	a := args.bind("default", "default_value?", "boolean?")
 	if IsUndefined(v) || Truth(a[1]) && !Truth(v) {
-		return orElse(a[0], Str(""))
+		return Or(a[0], Str(""))
 	}
 	return v
 }
 
 func filterAttr(s *State, v Value, args Args) Value {
 	name := wantStr(args.bind("attr", "name")[0])
-	return orElse(s.ownAttr(v, name), Undefined{Name: name, owner: v.TypeName()})
+	return Or(s.ownAttr(v, name), Undefined{Name: name, owner: v.TypeName()})
 }

@@ -70,7 +70,7 @@ func filterURLize(s *State, v Value, args Args) Value {
 		rel += " nofollow"
 	}
 	attributes := ` rel="` + html.EscapeString(trim(rel+" noopener")) + `"`
-	if given(a[2]) {
+	if supplied(a[2]) {
 		attributes += ` target="` + html.EscapeString(s.str(a[2])) + `"`
 	}
 	text := html.EscapeString(s.str(v))

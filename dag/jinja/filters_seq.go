@@ -13,7 +13,7 @@ func (s *State) newIterator(items []Value) Value { return &iterator{rest: s.newL
 
 func filterLength(_ *State, v Value, args Args) Value {
 	args.bind("length")
-	n, ok := Len(v)
+	n, ok := length(v)
 	if _, once := v.(*iterator); once {
 		failf("a generator has no length; apply the list filter first")
 	} else if !ok {
@@ -30,10 +30,10 @@ func filterList(s *State, v Value, args Args) Value {
 func filterJoin(s *State, v Value, args Args) Value {
 	a := args.bind("join", "d?", "attribute?")
 	items := s.elements(v)
-	if given(a[1]) {
+	if supplied(a[1]) {
 		items = mapItems(items, s.getter(a[1], nil, true))
 	}
-	return s.joinItems(items, s.str(orElse(a[0], Str(""))))
+	return s.joinItems(items, s.str(Or(a[0], Str(""))))
 }
 
 // ends returns the elements of v without charging for a walk over a list.
@@ -58,7 +58,7 @@ func filterFirst(s *State, v Value, args Args) Value {
 
 func filterLast(s *State, v Value, args Args) Value {
 	args.bind("last")
-	return orElse(elementAt(s.ends(v), Int(-1)), Undefined{Hint: "there is no last item: the sequence is empty"})
+	return Or(elementAt(s.ends(v), Int(-1)), Undefined{Hint: "there is no last item: the sequence is empty"})
 }
 
 func filterRandom(s *State, v Value, args Args) Value {
@@ -107,16 +107,16 @@ func (s *State) getter(attribute, fallback Value, caseSensitive bool) func(Value
 		path = s.split(string(dotted), Positional(Str(".")), false).(*List).Items
 		for i, part := range path {
 			if text := wantStr(part); textIs("isdigit", text) {
-				path[i] = orElse(parseInt(text, 10), part)
+				path[i] = Or(parseInt(text, 10), part)
 			}
 		}
-	} else if given(attribute) {
+	} else if supplied(attribute) {
 		path = []Value{attribute}
 	}
 	return func(v Value) Value {
 		s.step(len(path))
 		for _, key := range path {
-			if v = s.item(v, key); IsUndefined(v) && given(fallback) {
+			if v = s.item(v, key); IsUndefined(v) && supplied(fallback) {
 				v = fallback
 			}
 		}
@@ -263,12 +263,12 @@ func (s *State) extreme(name, op string, v Value, args Args) Value {
 			best, bestKey = item, key
 		}
 	}
-	return orElse(best, Undefined{Hint: "there is no least or greatest item: the sequence is empty"})
+	return Or(best, Undefined{Hint: "there is no least or greatest item: the sequence is empty"})
 }
 
 func filterSum(s *State, v Value, args Args) Value {
 	a := args.bind("sum", "attribute?", "start?")
-	get, total := s.getter(a[0], nil, true), orElse(a[1], Int(0))
+	get, total := s.getter(a[0], nil, true), Or(a[1], Int(0))
 	if start, ok := total.(*List); ok { // joined in place, as repeated + would be quadratic
 		list := s.listOf(start)
 		for _, item := range s.elements(v) {
@@ -298,7 +298,7 @@ func filterBatch(s *State, v Value, args Args) Value {
 	var batches []Value
 	for chunk := range slices.Chunk(items, size) {
 		batch := slices.Clone(chunk)
-		if given(a[1]) {
+		if supplied(a[1]) {
 			batch = append(batch, s.repeatItems([]Value{a[1]}, size-len(batch))...)
 		}
 		batches = append(batches, s.newList(batch))
@@ -317,7 +317,7 @@ func filterSlice(s *State, v Value, args Args) Value {
 	columns := make([]Value, count)
 	for i := range columns {
 		column := slices.Clone(items[i*size+min(i, longer) : (i+1)*size+min(i+1, longer)])
-		if given(a[1]) && i >= longer {
+		if supplied(a[1]) && i >= longer {
 			column = append(column, a[1])
 		}
 		columns[i] = s.newList(column)

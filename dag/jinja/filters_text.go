@@ -28,7 +28,7 @@ func filterFormat(s *State, v Value, args Args) Value {
 }
 
 func filterCenter(s *State, v Value, args Args) Value {
-	return strJustify(s, "center", s.str(v), Positional(orElse(args.bind("center", "width?")[0], Int(80))))
+	return strJustify(s, "center", s.str(v), Positional(Or(args.bind("center", "width?")[0], Int(80))))
 }
 
 // indentation reads an argument that is a string or a number of spaces.
@@ -41,7 +41,7 @@ func indentation(width Value) string {
 
 func filterIndent(s *State, v Value, args Args) Value {
 	a := args.bind("indent", "width?", "first?", "blank?")
-	prefix := indentation(orElse(a[0], Int(4)))
+	prefix := indentation(Or(a[0], Int(4)))
 	s.scan(prefix)
 	var buf []byte
 	for i, line := range s.splitLines(wantStr(v)+"\n", false) {

@@ -81,7 +81,7 @@ func (f *braceFormatter) lookup(name string) Value {
 		if key, path, closed = strings.Cut(path[1:], "]"); !closed {
 			failf("format(): the field '%.100s' lacks a ']'", name)
 		}
-		v = f.s.item(v, orElse(parseInt(key, 10), Str(key)))
+		v = f.s.item(v, Or(parseInt(key, 10), Str(key)))
 	}
 	return v
 }

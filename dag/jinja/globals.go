@@ -38,7 +38,7 @@ func newRange(_ *State, args Args) (Value, error) {
 	if a[1] == nil {
 		a[0], a[1] = Int(0), a[0]
 	}
-	r := Range{start: int64(wantInt(a[0])), stop: int64(wantInt(a[1])), step: int64(wantInt(orElse(a[2], Int(1))))}
+	r := Range{start: int64(wantInt(a[0])), stop: int64(wantInt(a[1])), step: int64(wantInt(Or(a[2], Int(1))))}
 	if r.step == 0 {
 		failf("range(): the step cannot be zero")
 	}
@@ -104,7 +104,7 @@ func (c *cycler) Attr(_ *State, name string) (Value, error) {
 }
 
 func newJoiner(_ *State, args Args) (Value, error) {
-	separator := orElse(args.bind("joiner", "sep?")[0], Str(", "))
+	separator := Or(args.bind("joiner", "sep?")[0], Str(", "))
 	var next Value = Str("")
 	return NewFunc("joiner", nil, func(*State, []Value) (Value, error) {
 		text := next

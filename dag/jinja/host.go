@@ -120,9 +120,3 @@ type ResolverFunc func(s *State, name string) (Value, error)
 
 // Resolve implements [Resolver].
 func (f ResolverFunc) Resolve(s *State, name string) (Value, error) { return f(s, name) }
-
-// Vars is a [Resolver] over fixed values.
-type Vars map[string]Value
-
-// Resolve implements [Resolver].
-func (v Vars) Resolve(_ *State, name string) (Value, error) { return v[name], nil }

@@ -205,13 +205,6 @@ func TestRenderValue(t *testing.T) {
 			t.Errorf("%s: got %s, %v", text, Repr(v), err)
 		}
 	}
-	tmpl, err := ParseExpr("e", "{'a': {'b': 1}}, 2")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if v, err := tmpl.RenderValue(t.Context(), Options{}); Repr(v) != "({'a': {'b': 1}}, 2)" {
-		t.Errorf("got %s, %v", Repr(v), err)
-	}
 }
 
 func TestParseLiteral(t *testing.T) {
@@ -237,3 +230,9 @@ func TestDeepCopyAndToJSON(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+// Vars is a [Resolver] over fixed values.
+type Vars map[string]Value
+
+// Resolve implements [Resolver].
+func (v Vars) Resolve(_ *State, name string) (Value, error) { return v[name], nil }

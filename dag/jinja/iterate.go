@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// Len is Python's len(v); ok is false if v has no length.
-func Len(v Value) (n int, ok bool) {
+// length is Python's len(v); ok is false if v has no length.
+func length(v Value) (n int, ok bool) {
 	switch v := v.(type) {
 	case Str:
 		return utf8.RuneCountInString(string(v)), true

@@ -26,7 +26,7 @@ func ToJSON(v Value, opts JSONOptions) (text string, err error) {
 
 func filterToJSON(s *State, v Value, args Args) Value {
 	indent := args.bind("tojson", "indent?")[0]
-	w := jsonWriter{s: s, JSONOptions: JSONOptions{SortKeys: true}, multiline: given(indent), escaped: "<>&'"}
+	w := jsonWriter{s: s, JSONOptions: JSONOptions{SortKeys: true}, multiline: supplied(indent), escaped: "<>&'"}
 	if w.multiline {
 		w.Indent = indentation(indent)
 	}

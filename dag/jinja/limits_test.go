@@ -98,7 +98,7 @@ func TestHelpersSurviveCycles(t *testing.T) {
 	a, b := NewList(), NewList()
 	a.Items, b.Items = []Value{a}, []Value{b}
 	_, jsonErr := ToJSON(a, JSONOptions{})
-	_, orderErr := Compare(a, b)
+	_, orderErr := tryOrder(a, b)
 	for _, err := range []error{CheckTree(a), jsonErr, orderErr} {
 		if !errors.Is(err, ErrLimit) {
 			t.Errorf("got %v", err)

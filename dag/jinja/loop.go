@@ -150,9 +150,9 @@ func (l *loop) Attr(s *State, name string) (Value, error) {
 	case "depth0":
 		return Int(l.depth), nil
 	case "previtem":
-		return orElse(l.previous, Undefined{Hint: "there is no previous item"}), nil
+		return Or(l.previous, Undefined{Hint: "there is no previous item"}), nil
 	case "nextitem":
-		return orElse(l.peek(s), Undefined{Hint: "there is no next item"}), nil
+		return Or(l.peek(s), Undefined{Hint: "there is no next item"}), nil
 	case "cycle":
 		return Func(l.cycle), nil
 	case "changed":

@@ -61,9 +61,6 @@ func (*Macro) TypeName() string { return "Macro" }
 // String is the macro's text in a template.
 func (m *Macro) String() string { return "<Macro '" + m.def.name + "'>" }
 
-// Name returns the name in the macro's tag.
-func (m *Macro) Name() string { return m.def.name }
-
 // Params returns the names of the parameters.
 func (m *Macro) Params() []string {
 	names := make([]string, len(m.def.params))

@@ -6,7 +6,7 @@ func dictMethod(name string) builtin {
 	case "get":
 		return func(s *State, v Value, args Args) Value {
 			a := args.bind("get", "key", "default?")
-			return orElse(v.(*Dict).at(s.hash(a[0])), orElse(a[1], None))
+			return Or(v.(*Dict).at(s.hash(a[0])), Or(a[1], None))
 		}
 	case "keys":
 		return func(_ *State, v Value, args Args) Value { return viewOf(v, args, viewKeys) }
@@ -22,7 +22,7 @@ func dictMethod(name string) builtin {
 	case "setdefault":
 		return func(s *State, v Value, args Args) Value {
 			d, a := v.(*Dict), args.bind("setdefault", "key", "default?")
-			value := orElse(d.Get(a[0]), orElse(a[1], None))
+			value := Or(d.Get(a[0]), Or(a[1], None))
 			s.store(d, a[0], value)
 			return value
 		}
@@ -30,7 +30,7 @@ func dictMethod(name string) builtin {
 		return func(s *State, v Value, args Args) Value {
 			a := args.bind("pop", "key", "default?")
 			s.hash(a[0])
-			value := orElse(v.(*Dict).Delete(a[0]), a[1])
+			value := Or(v.(*Dict).Delete(a[0]), a[1])
 			if value == nil {
 				failf("pop(): the dict has no key %.100s", s.repr(a[0]))
 			}
@@ -76,7 +76,7 @@ func (d *Dict) popLast() Tuple {
 func dictFromKeys(s *State, _ Value, args Args) Value {
 	d, a := NewDict(), args.bind("fromkeys", "iterable", "value?")
 	for _, key := range s.elements(a[0]) {
-		s.store(d, key, orElse(a[1], None))
+		s.store(d, key, Or(a[1], None))
 	}
 	return d
 }

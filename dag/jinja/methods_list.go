@@ -109,7 +109,7 @@ func (s *State) removeAt(list *List, i int) Value {
 func listSort(s *State, v Value, args Args) Value {
 	list, a := v.(*List), args.bind("sort", "key?", "reverse?")
 	list.Items = s.sorted(list.Items, Truth(a[1]), func(item Value) Value {
-		if given(a[0]) {
+		if supplied(a[0]) {
 			return s.call(a[0], Positional(item))
 		}
 		return item

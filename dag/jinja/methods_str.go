@@ -99,7 +99,7 @@ func (s *State) convert(name string, v Value, args Args, fn func(string) string)
 
 func (s *State) stripSet(name string, args Args) func(rune) bool {
 	chars := args.bind(name, "chars?")[0]
-	if !given(chars) {
+	if !supplied(chars) {
 		return isSpace
 	}
 	set := wantStr(chars)

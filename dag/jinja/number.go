@@ -156,7 +156,7 @@ func filterInt(s *State, v Value, args Args) Value {
 			return truncate(f)
 		}
 	}
-	return orElse(a[0], Int(0))
+	return Or(a[0], Int(0))
 }
 
 func filterFloat(_ *State, v Value, args Args) Value {
@@ -168,7 +168,7 @@ func filterFloat(_ *State, v Value, args Args) Value {
 	if v = plainNumber(v); isNumber(v) {
 		return Float(floatOf(v))
 	}
-	return orElse(fallback, Float(0))
+	return Or(fallback, Float(0))
 }
 
 func filterAbs(s *State, v Value, args Args) Value {

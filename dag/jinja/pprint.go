@@ -25,7 +25,7 @@ func (s *State) withSortedKeys(v Value, depth int) Value {
 	case *Dict:
 		sorted, keys := NewDict(), v.Keys()
 		slices.SortStableFunc(keys, func(a, b Value) int {
-			if order, err := Compare(a, b); err == nil {
+			if order, err := tryOrder(a, b); err == nil {
 				return order
 			}
 			return cmp.Compare(a.TypeName(), b.TypeName())

@@ -25,7 +25,7 @@ func describe(v Value, write func(*State, Value) string) (text string) {
 			text = fmt.Sprintf("<%v>", cause(r))
 		}
 	}()
-	return write(new(State), orElse(v, None))
+	return write(new(State), Or(v, None))
 }
 
 func (s *State) str(v Value) string {

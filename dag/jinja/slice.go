@@ -32,7 +32,7 @@ func spanOf(bounds [3]Value, n int) span {
 		low, high = -1, n-1
 	}
 	resolve := func(bound Value, fallback int) int {
-		if !given(bound) {
+		if !supplied(bound) {
 			return fallback
 		}
 		i := wantInt(bound)

@@ -9,7 +9,7 @@ import (
 func (s *State) split(text string, args Args, fromRight bool) Value {
 	a := args.bind("split", "sep?", "maxsplit?")
 	limit, separator := optionalInt(a[1], -1), optionalStr(a[0], "")
-	if given(a[0]) && separator == "" {
+	if supplied(a[0]) && separator == "" {
 		failf("split(): the separator is empty")
 	}
 	var parts []Value

@@ -91,18 +91,6 @@ func (s *State) Render(t *Template, globals Resolver) (text string, err error) {
 	return text, nil
 }
 
-// Attr is v.name. It gives an [Undefined] if there is none.
-func (s *State) Attr(v Value, name string) (attr Value, err error) {
-	defer s.guard(s.mark(), &err)
-	return s.attr(v, name), nil
-}
-
-// Item is v[key]. It gives an [Undefined] if there is none.
-func (s *State) Item(v, key Value) (item Value, err error) {
-	defer s.guard(s.mark(), &err)
-	return s.item(v, key), nil
-}
-
 // Binary is a op b.
 func (s *State) Binary(op Op, a, b Value) (v Value, err error) {
 	defer s.guard(s.mark(), &err)

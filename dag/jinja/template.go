@@ -30,30 +30,6 @@ func parseRange(src *source, start, end int) (t *Template, err error) {
 	return &Template{src: src, body: body}, nil
 }
 
-// ParseExpr parses one expression, written without braces. Its value comes
-// from [Template.RenderValue].
-func ParseExpr(file, text string) (*Template, error) {
-	src, err := newSource(file, text)
-	if err != nil {
-		return nil, err
-	}
-	e, err := parseExpr(src)
-	if err != nil {
-		return nil, err
-	}
-	return &Template{src: src, body: []stmt{&exprStmt{value: e, printed: true}}}, nil
-}
-
-func parseExpr(src *source) (e expr, err error) {
-	defer catch(&err)
-	p := newParser(src, 0, len(src.text))
-	p.lex()
-	if e = p.tuple(true); p.tok.kind != tokenEOF {
-		p.unexpected("the end of the expression")
-	}
-	return e, nil
-}
-
 // ParseLiteral is Python's ast.literal_eval(text) for strings, numbers, True,
 // False, None, lists, tuples and dicts. Anything else, such as "true", is an error.
 func ParseLiteral(text string) (v Value, err error) {
@@ -61,11 +37,13 @@ func ParseLiteral(text string) (v Value, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := parseExpr(src)
-	if err != nil {
-		return nil, err
-	}
 	defer catch(&err)
+	p := newParser(src, 0, len(src.text))
+	p.lex()
+	e := p.tuple(true)
+	if p.tok.kind != tokenEOF {
+		p.unexpected("the end of the expression")
+	}
 	lx := &newParser(src, 0, len(src.text)).lexer
 	var previous token
 	for lx.lex(); lx.tok.kind != tokenEOF; lx.lex() {

@@ -49,9 +49,6 @@ func NewInt(n *big.Int) Value {
 	return BigInt{n}
 }
 
-// Big returns a copy of the number.
-func (b BigInt) Big() *big.Int { return new(big.Int).Set(b.n) }
-
 // Float is Python's float.
 type Float float64
 
@@ -140,7 +137,7 @@ func Truth(v Value) bool {
 	case Truther:
 		return v.Truth()
 	}
-	n, sized := Len(v)
+	n, sized := length(v)
 	return !sized || n > 0
 }
 

@@ -108,9 +108,6 @@ func (p *Pipeline) load(ctx context.Context, o Options) error {
 	}
 	p.Graph, p.Contents.Warnings = graph, append(p.Contents.Warnings, warnings...)
 	p.warnOfIdleSchedules()
-	if files.Exists(p.Dir, dbtFile) {
-		keepDbtDates(graph)
-	}
 	return nil
 }
 
@@ -154,7 +151,7 @@ func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 }
 
 // chosenConnection is the warehouse that outranks the project's own, or nil.
-func (p *Pipeline) chosenConnection(o Options) (chosen *dag.Connection, err error) {
+func (p *Pipeline) chosenConnection(o Options) (*dag.Connection, error) {
 	address, origin, base, pos := o.Warehouse, "--warehouse", ".", dag.Pos{}
 	if address == "" {
 		address, origin = os.Getenv(warehouseVariable), warehouseVariable
@@ -162,7 +159,7 @@ func (p *Pipeline) chosenConnection(o Options) (chosen *dag.Connection, err erro
 	if address == "" {
 		given := p.Config.warehouse
 		if given.problem != nil || given.address == "" {
-			return chosen, given.problem
+			return nil, given.problem
 		}
 		address, origin, base, pos = given.address, given.pos.File, p.Dir, given.pos
 	}
@@ -228,16 +225,6 @@ func (p *Pipeline) warnOfIdleSchedules() {
 		}
 		for _, leaf := range unmatched {
 			p.Contents.Warnings = append(p.Contents.Warnings, dag.Errorf(s.Pos, "schedule %s selects %q, which matches nothing", s.Name, leaf.Value))
-		}
-	}
-}
-
-// keepDbtDates makes a dbt project's seeds infer only the dates that dbt does, since its models
-// expect the other spellings as text.
-func keepDbtDates(graph *dag.Graph) {
-	for _, m := range graph.Models {
-		if m.Kind == dag.Seed {
-			m.Config.Seed.Options = dag.Fields{{Key: "dates", Value: "iso"}}.With(m.Config.Seed.Options)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (r *reader) fail(n *yaml.Node, format string, args ...any) mistake {
 	return mistake{problem}
 }
 
-// mistake is one that has been reported, and can still be given a hint.
+// mistake is one that has been reported, and can still be given a hint. It is not an error to handle.
 type mistake struct{ reported *dag.Diagnostic }
 
 func (m mistake) hint(format string, args ...any) mistake {

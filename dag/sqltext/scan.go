@@ -69,9 +69,9 @@ func Tokens(sql string) iter.Seq[Token] {
 				class, length = String, quoted(rest, 1, true)
 			case c == '$':
 				class, length = dollarQuoted(rest)
-			case isWordByte(c):
+			case IsWordByte(c):
 				class = Word
-				for length < len(rest) && (isWordByte(rest[length]) || rest[length] == '$') {
+				for length < len(rest) && (IsWordByte(rest[length]) || rest[length] == '$') {
 					length++
 				}
 			}
@@ -89,14 +89,15 @@ func Tokens(sql string) iter.Seq[Token] {
 // IsWord reports whether text can stand as a name without quotes, keywords aside.
 func IsWord(text string) bool {
 	for i := range len(text) {
-		if !isWordByte(text[i]) {
+		if !IsWordByte(text[i]) {
 			return false
 		}
 	}
 	return text != "" && (text[0] < '0' || text[0] > '9')
 }
 
-func isWordByte(c byte) bool {
+// IsWordByte reports whether c can be part of a bare name.
+func IsWordByte(c byte) bool {
 	return c == '_' || c >= 0x80 || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
 
@@ -133,8 +134,8 @@ func blockComment(text string) int {
 			}
 		}
 	}
-	if end := strings.LastIndex(text[2:], "*/"); end >= 0 && strings.Count(text, "/*") <= maxUnnested {
-		return strings.Index(text[2:], "*/") + 4
+	if end := strings.Index(text[2:], "*/"); end >= 0 && strings.Count(text, "/*") <= maxUnnested {
+		return end + 4
 	}
 	return -1
 }
@@ -144,7 +145,7 @@ const maxUnnested = 1000
 
 func dollarQuoted(text string) (Class, int) {
 	end := 1
-	for end < len(text) && isWordByte(text[end]) {
+	for end < len(text) && IsWordByte(text[end]) {
 		end++
 	}
 	if end == len(text) || text[end] != '$' || end > 1 && !IsWord(text[1:end]) {

@@ -36,7 +36,7 @@ func API(engine dag.Engine, quoting Quoting) *jinja.Dict {
 func (a Adapter) Attr(name string) jinja.Value {
 	switch name {
 	case "type":
-		return constant(jinja.Str(a.Engine))
+		return jinja.Constant(jinja.Str(a.Engine))
 	case "Relation":
 		return relationClass{a.Quoting}
 	case "Column":
@@ -46,16 +46,16 @@ func (a Adapter) Attr(name string) jinja.Value {
 	case "quote", "quote_as_configured", "quote_seed_column":
 		return jinja.Func(func(_ *jinja.State, args jinja.Args) (jinja.Value, error) { return a.quote(name, args) })
 	case "commit", "cache_added", "cache_dropped", "cache_renamed", "verify_database":
-		return constant(jinja.Str(""))
+		return jinja.Constant(jinja.Str(""))
 	case "is_motherduck", "is_ducklake":
-		return constant(jinja.Bool(false))
+		return jinja.Constant(jinja.Bool(false))
 	}
 	method, params, unconnected := a.method(name)
 	if method == nil {
 		return jinja.Undefined{Name: name, Hint: fmt.Sprintf("adapter.%s is not supported on %s", name, a.Engine)}
 	}
 	if a.Session == nil {
-		return constant(unconnected)
+		return jinja.Constant(unconnected)
 	}
 	return jinja.NewFunc(name, params, func(s *jinja.State, args []jinja.Value) (jinja.Value, error) {
 		value, err := method(s.Context(), args)
@@ -71,8 +71,8 @@ func (a Adapter) quote(method string, args jinja.Args) (jinja.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := method == "quote_seed_column" && given(bound[1]) && !jinja.Truth(bound[1]) ||
-		method == "quote_as_configured" && !jinja.Truth(policy(a.Quoting).GetStr(text(bound[1])))
+	plain := method == "quote_seed_column" && jinja.Given(bound[1]) && !jinja.Truth(bound[1]) ||
+		method == "quote_as_configured" && !jinja.Truth(policy(a.Quoting).GetStr(jinja.Text(bound[1])))
 	if plain {
 		return bound[0], nil
 	}
@@ -127,32 +127,4 @@ func Result(response, result jinja.Value) *jinja.Dict {
 	dict.SetStr("data", data)
 	dict.SetStr("table", t)
 	return dict
-}
-
-func given(v jinja.Value) bool { return v != nil && v != jinja.None && !jinja.IsUndefined(v) }
-
-func orNone(v jinja.Value) jinja.Value {
-	if v == nil {
-		return jinja.None
-	}
-	return v
-}
-
-// text is an argument as a string, and empty if it is missing or None.
-func text(v jinja.Value) string {
-	if !given(v) {
-		return ""
-	}
-	return jinja.ToString(v)
-}
-
-func optional(text string) jinja.Value {
-	if text == "" {
-		return jinja.None
-	}
-	return jinja.Str(text)
-}
-
-func constant(v jinja.Value) jinja.Func {
-	return func(*jinja.State, jinja.Args) (jinja.Value, error) { return v, nil }
 }

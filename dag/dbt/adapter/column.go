@@ -73,7 +73,7 @@ func (c column) is(class string) bool {
 func (c column) dataType() string {
 	switch {
 	case strings.Contains(c.dtype, "("):
-	case c.is("string") && given(c.size):
+	case c.is("string") && jinja.Given(c.size):
 		return stringType(c.engine, c.size)
 	case c.is("numeric"):
 		return numericType(c.dtype, c.precision, c.scale)
@@ -105,11 +105,11 @@ func (c column) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	case "numeric_scale":
 		return c.scale, nil
 	case "is_string", "is_number", "is_integer", "is_float", "is_numeric", "is_struct":
-		return constant(jinja.Bool(c.is(name[len("is_"):]))), nil
+		return jinja.Constant(jinja.Bool(c.is(name[len("is_"):]))), nil
 	case "string_size":
-		return constant(c.stringSize()), nil
+		return jinja.Constant(c.stringSize()), nil
 	case "flatten":
-		return constant(jinja.NewList(c)), nil
+		return jinja.Constant(jinja.NewList(c)), nil
 	case "literal":
 		return jinja.NewFunc(name, []string{"value"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
 			return jinja.Str("cast(" + jinja.ToString(a[0]) + " as " + c.dataType() + ")"), nil
@@ -124,21 +124,21 @@ func (c column) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 }
 
 func (c column) canExpandTo(other column) bool {
-	return c.is("string") && other.is("string") && given(c.size) && (!given(other.size) || other.stringSize() > c.stringSize())
+	return c.is("string") && other.is("string") && jinja.Given(c.size) && (!jinja.Given(other.size) || other.stringSize() > c.stringSize())
 }
 
 func stringType(engine dag.Engine, size jinja.Value) string {
 	if engine == dag.Trino {
-		return "varchar(" + text(size) + ")"
+		return "varchar(" + jinja.Text(size) + ")"
 	}
-	return "character varying(" + text(size) + ")"
+	return "character varying(" + jinja.Text(size) + ")"
 }
 
 func numericType(dtype string, precision, scale jinja.Value) string {
-	if !given(precision) || !given(scale) {
+	if !jinja.Given(precision) || !jinja.Given(scale) {
 		return dtype
 	}
-	return dtype + "(" + text(precision) + "," + text(scale) + ")"
+	return dtype + "(" + jinja.Text(precision) + "," + jinja.Text(scale) + ")"
 }
 
 // TranslateType gives the engine's name for one of dbt's portable type names, and any other unchanged.
@@ -164,7 +164,7 @@ func (c columnClass) Call(_ *jinja.State, args jinja.Args) (jinja.Value, error) 
 	if err != nil {
 		return nil, err
 	}
-	return column{c.engine, text(a[0]), text(a[1]), orNone(a[2]), orNone(a[3]), orNone(a[4])}, nil
+	return column{c.engine, jinja.Text(a[0]), jinja.Text(a[1]), jinja.Or(a[2], jinja.None), jinja.Or(a[3], jinja.None), jinja.Or(a[4], jinja.None)}, nil
 }
 
 func (c columnClass) Attr(_ *jinja.State, name string) (jinja.Value, error) {
@@ -173,18 +173,18 @@ func (c columnClass) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	}
 	switch name {
 	case "translate_type":
-		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(TranslateType(c.engine, text(a[0]))) }, "dtype")
+		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(TranslateType(c.engine, jinja.Text(a[0]))) }, "dtype")
 	case "string_type":
 		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(stringType(c.engine, a[0])) }, "size")
 	case "numeric_type":
-		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(numericType(text(a[0]), a[1], a[2])) }, "dtype", "precision", "scale")
+		return method(func(a []jinja.Value) jinja.Value { return jinja.Str(numericType(jinja.Text(a[0]), a[1], a[2])) }, "dtype", "precision", "scale")
 	case "create":
 		return method(func(a []jinja.Value) jinja.Value {
-			return describedColumn(c.engine, dag.TypedColumn{Name: text(a[0]), Type: TranslateType(c.engine, text(a[1]))})
+			return describedColumn(c.engine, dag.TypedColumn{Name: jinja.Text(a[0]), Type: TranslateType(c.engine, jinja.Text(a[1]))})
 		}, "name", "label_or_dtype")
 	case "from_description":
 		return method(func(a []jinja.Value) jinja.Value {
-			return describedColumn(c.engine, dag.TypedColumn{Name: text(a[0]), Type: text(a[1])})
+			return describedColumn(c.engine, dag.TypedColumn{Name: jinja.Text(a[0]), Type: jinja.Text(a[1])})
 		}, "name", "raw_data_type")
 	}
 	return nil, nil

@@ -25,7 +25,7 @@ type Quoting [3]bool
 func (q Quoting) With(setting jinja.Value) Quoting {
 	if dict, ok := setting.(*jinja.Dict); ok {
 		for i, part := range partNames {
-			if value := dict.GetStr(part); given(value) {
+			if value := dict.GetStr(part); jinja.Given(value) {
 				q[i] = jinja.Truth(value) && !strings.EqualFold(jinja.ToString(value), "false")
 			}
 		}
@@ -111,20 +111,20 @@ func (r Relation) AsDict() *jinja.Dict {
 	metadata.SetStr("type", jinja.Str("Relation"))
 	dict.SetStr("metadata", metadata)
 	for i, part := range partNames {
-		dict.SetStr(part, optional(r.parts[i]))
+		dict.SetStr(part, jinja.StrOrNone(r.parts[i]))
 	}
-	dict.SetStr("type", optional(r.Type))
+	dict.SetStr("type", jinja.StrOrNone(r.Type))
 	return dict
 }
 
 // Attr implements jinja.AttrGetter.
 func (r Relation) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	if i := slices.Index(partNames[:], name); i >= 0 {
-		return optional(r.parts[i]), nil
+		return jinja.StrOrNone(r.parts[i]), nil
 	}
 	switch name {
 	case "name", "table":
-		return optional(r.parts[identifier]), nil
+		return jinja.StrOrNone(r.parts[identifier]), nil
 	case "is_table", "is_view", "is_cte", "is_materialized_view":
 		return jinja.Bool("is_"+r.Type == name), nil
 	case "path":
@@ -135,15 +135,15 @@ func (r Relation) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 		return policy([3]bool{!r.hidden[0], !r.hidden[1], !r.hidden[2]}), nil
 	case "render":
 		if r.Type == "cte" || !strings.HasPrefix(r.From, "(") {
-			return constant(jinja.Str(r.String())), nil
+			return jinja.Constant(jinja.Str(r.String())), nil
 		}
-		return constant(jinja.Str(r.name())), nil
+		return jinja.Constant(jinja.Str(r.name())), nil
 	case "without_identifier":
 		r.parts[identifier], r.From = "", ""
-		return constant(r), nil
+		return jinja.Constant(r), nil
 	case "information_schema":
 		return jinja.NewFunc(name, []string{"view_name?"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
-			return NewRelation(dag.Relation{Database: r.parts[database], Schema: "information_schema", Name: text(a[0])}, Quoting{r.quoted[database]}), nil
+			return NewRelation(dag.Relation{Database: r.parts[database], Schema: "information_schema", Name: jinja.Text(a[0])}, Quoting{r.quoted[database]}), nil
 		}), nil
 	case "include", "quote", "replace_path", "matches":
 		return jinja.NewFunc(name, []string{"database?", "schema?", "identifier?"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
@@ -161,8 +161,8 @@ func (r Relation) perPart(method string, args []jinja.Value) jinja.Value {
 	for i, arg := range args {
 		switch {
 		case method == "replace_path" && arg != nil:
-			r.parts[i], r.From = text(arg), ""
-		case !given(arg):
+			r.parts[i], r.From = jinja.Text(arg), ""
+		case !jinja.Given(arg):
 		case method == "include":
 			if r.hidden[i] = !jinja.Truth(arg); r.hidden[i] && r.Type != "cte" {
 				r.From = ""
@@ -170,7 +170,7 @@ func (r Relation) perPart(method string, args []jinja.Value) jinja.Value {
 		case method == "quote":
 			r.quoted[i] = jinja.Truth(arg)
 		default:
-			matches = matches && strings.EqualFold(r.parts[i], text(arg))
+			matches = matches && strings.EqualFold(r.parts[i], jinja.Text(arg))
 		}
 	}
 	if method == "matches" {
@@ -185,10 +185,10 @@ func (r Relation) incorporate(changes []jinja.Keyword) (jinja.Value, error) {
 		dict, isDict := change.Value.(*jinja.Dict)
 		switch {
 		case change.Name == "type":
-			r.Type = text(change.Value)
+			r.Type = jinja.Text(change.Value)
 		case method != "" && isDict:
 			r = r.perPart(method, []jinja.Value{dict.GetStr("database"), dict.GetStr("schema"), dict.GetStr("identifier")}).(Relation)
-		case method != "" && given(change.Value):
+		case method != "" && jinja.Given(change.Value):
 			return nil, fmt.Errorf("%s must be a dict, not %s", change.Name, change.Value.TypeName())
 		}
 	}
@@ -213,12 +213,12 @@ func (c relationClass) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	case "create":
 		params := []string{"database?", "schema?", "identifier?", "type?", "quote_policy?", "include_policy?"}
 		return jinja.NewFunc(name, params, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
-			r := Relation{parts: [3]string{text(a[0]), text(a[1]), text(a[2])}, quoted: c.quoted.With(a[4]), Type: text(a[3])}
+			r := Relation{parts: [3]string{jinja.Text(a[0]), jinja.Text(a[1]), jinja.Text(a[2])}, quoted: c.quoted.With(a[4]), Type: jinja.Text(a[3])}
 			return r.incorporate([]jinja.Keyword{{Name: "include_policy", Value: a[5]}})
 		}), nil
 	case "add_ephemeral_prefix":
 		return jinja.NewFunc(name, []string{"name"}, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {
-			return jinja.Str(dag.InlineName(&dag.Model{Name: text(a[0])})), nil
+			return jinja.Str(dag.InlineName(&dag.Model{Name: jinja.Text(a[0])})), nil
 		}), nil
 	case "Table", "View", "CTE", "External":
 		return jinja.Str(strings.ToLower(name)), nil

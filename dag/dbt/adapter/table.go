@@ -164,7 +164,7 @@ func (t *table) format(args jinja.Args) string {
 	writer := tabwriter.NewWriter(&out, 0, 0, 1, ' ', 0)
 	for _, row := range append([][]jinja.Value{t.names}, rows...) {
 		for _, value := range row {
-			_, _ = fmt.Fprintf(writer, "| %s\t", text(value)) // A strings.Builder cannot fail.
+			_, _ = fmt.Fprintf(writer, "| %s\t", jinja.Text(value)) // A strings.Builder cannot fail.
 		}
 		_, _ = fmt.Fprintln(writer, "|")
 	}
@@ -205,19 +205,19 @@ func (q *sequence) Item(_ *jinja.State, key jinja.Value) (jinja.Value, error) {
 func (q *sequence) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	switch name {
 	case "values":
-		return constant(jinja.Tuple(q.values)), nil
+		return jinja.Constant(jinja.Tuple(q.values)), nil
 	case "keys":
-		return constant(jinja.Tuple(q.keys)), nil
+		return jinja.Constant(jinja.Tuple(q.keys)), nil
 	case "items", "dict":
 		pairs, dict := jinja.Tuple{}, jinja.NewDict()
 		for i, key := range q.keys {
 			pairs = append(pairs, jinja.Tuple{key, q.values[i]})
-			dict.SetStr(text(key), q.values[i])
+			dict.SetStr(jinja.Text(key), q.values[i])
 		}
 		if name == "dict" {
-			return constant(dict), nil
+			return jinja.Constant(dict), nil
 		}
-		return constant(pairs), nil
+		return jinja.Constant(pairs), nil
 	case "get":
 		return jinja.NewFunc(name, []string{"key", "default?"}, func(s *jinja.State, a []jinja.Value) (jinja.Value, error) {
 			if value, err := q.Item(s, a[0]); value != nil {
@@ -235,20 +235,20 @@ func (q *sequence) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	case "data_type":
 		return q.dataType(), nil
 	case "values_without_nulls":
-		return constant(jinja.Tuple(slices.DeleteFunc(slices.Clone(q.values), func(v jinja.Value) bool { return !given(v) }))), nil
+		return jinja.Constant(jinja.Tuple(slices.DeleteFunc(slices.Clone(q.values), func(v jinja.Value) bool { return !jinja.Given(v) }))), nil
 	case "values_distinct":
 		set, err := jinja.NewSet(q.values...)
 		if err != nil {
 			return nil, err
 		}
-		return constant(jinja.Tuple(set.Elements())), nil
+		return jinja.Constant(jinja.Tuple(set.Elements())), nil
 	}
 	return nil, nil
 }
 
 // dataType names a column's type as agate does, going by its first value.
 func (q *sequence) dataType() jinja.Str {
-	if i := slices.IndexFunc(q.values, given); i >= 0 {
+	if i := slices.IndexFunc(q.values, jinja.Given); i >= 0 {
 		names := map[string]jinja.Str{"int": "Integer", "float": "Number", "Decimal": "Number", "bool": "Boolean", "date": "Date", "datetime": "DateTime"}
 		return cmp.Or(names[q.values[i].TypeName()], "Text")
 	}

@@ -28,7 +28,7 @@ func (a Adapter) method(name string) (fn method, params []string, unconnected ji
 	case "already_exists":
 		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
 			found, err := a.getRelation(ctx, []jinja.Value{nil, args[0], args[1]})
-			return jinja.Bool(given(found)), err
+			return jinja.Bool(jinja.Given(found)), err
 		}, []string{"schema", "name"}, jinja.Bool(false)
 	case "get_columns_in_relation":
 		return a.onRelations(func(ctx context.Context, r []Relation) (jinja.Value, error) {
@@ -45,14 +45,14 @@ func (a Adapter) method(name string) (fn method, params []string, unconnected ji
 		return a.listSchemas, []string{"database"}, jinja.NewList()
 	case "check_schema_exists":
 		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-			schemas, err := a.schemas(ctx, text(args[0]))
+			schemas, err := a.schemas(ctx, jinja.Text(args[0]))
 			return jinja.Bool(indexOf(schemas, args[1]) >= 0), err
 		}, []string{"database", "schema"}, jinja.Bool(false)
 	case "list_relations_without_caching":
 		return a.onRelations(a.listRelations), []string{"schema_relation"}, jinja.NewList()
 	case "list_relations":
 		return func(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-			return a.listRelations(ctx, []Relation{{parts: [3]string{text(args[0]), text(args[1])}, quoted: a.Quoting}})
+			return a.listRelations(ctx, []Relation{{parts: [3]string{jinja.Text(args[0]), jinja.Text(args[1])}, quoted: a.Quoting}})
 		}, []string{"database", "schema"}, jinja.NewList()
 	case "rename_relation":
 		return a.onRelations(a.change(name)), two, jinja.None
@@ -84,7 +84,7 @@ func (a Adapter) exact(r Relation) dag.Relation {
 }
 
 func (a Adapter) execute(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-	sql := text(args[0])
+	sql := jinja.Text(args[0])
 	if sqltext.Blank(sql) {
 		return jinja.Tuple{Response{Message: "OK"}, &table{log: a.Log}}, nil
 	}
@@ -102,10 +102,10 @@ func (a Adapter) execute(ctx context.Context, args []jinja.Value) (jinja.Value, 
 }
 
 func (a Adapter) getRelation(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-	if !given(args[1]) || !given(args[2]) {
+	if !jinja.Given(args[1]) || !jinja.Given(args[2]) {
 		return jinja.None, nil
 	}
-	return a.loadRelation(ctx, []Relation{{parts: [3]string{text(args[0]), text(args[1]), text(args[2])}, quoted: a.Quoting}})
+	return a.loadRelation(ctx, []Relation{{parts: [3]string{jinja.Text(args[0]), jinja.Text(args[1]), jinja.Text(args[2])}, quoted: a.Quoting}})
 }
 
 func (a Adapter) loadRelation(ctx context.Context, r []Relation) (jinja.Value, error) {
@@ -132,7 +132,7 @@ func (a Adapter) listRelations(ctx context.Context, r []Relation) (jinja.Value, 
 }
 
 func (a Adapter) listSchemas(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-	schemas, err := a.schemas(ctx, text(args[0]))
+	schemas, err := a.schemas(ctx, jinja.Text(args[0]))
 	return jinja.NewList(schemas...), err
 }
 
@@ -177,7 +177,7 @@ func (a Adapter) temporaryColumns(ctx context.Context, r Relation) ([]dag.TypedC
 }
 
 func (a Adapter) describe(ctx context.Context, args []jinja.Value) (jinja.Value, error) {
-	query, err := sqltext.Single(dag.NameSubqueries(text(args[0])))
+	query, err := sqltext.Single(dag.NameSubqueries(jinja.Text(args[0])))
 	if err != nil {
 		return nil, err
 	}

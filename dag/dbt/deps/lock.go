@@ -83,7 +83,7 @@ func listHash(wanted []spec) (string, error) {
 		default:
 		}
 		var err error
-		if lines[i], err = jinja.ToJSON(dbt.Value(defaults.With(s.entry.Rendered)), jinja.JSONOptions{SortKeys: true}); err != nil {
+		if lines[i], err = jinja.ToJSON(dbt.FromPlain(defaults.With(s.entry.Rendered)), jinja.JSONOptions{SortKeys: true}); err != nil {
 			return "", err
 		}
 	}

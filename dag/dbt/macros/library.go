@@ -4,6 +4,7 @@ package macros
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +45,7 @@ func (m *Macro) Call(s *jinja.State, args jinja.Args) (jinja.Value, error) {
 func (m *Macro) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	switch name {
 	case "get_macro":
-		return jinja.Func(func(*jinja.State, jinja.Args) (jinja.Value, error) { return m, nil }), nil
+		return jinja.Constant(m), nil
 	case "name":
 		return jinja.Str(m.Name), nil
 	case "arguments":
@@ -133,12 +134,7 @@ func (l *Library) Find(from, name string) *Macro {
 
 // Names lists a package's macros, sorted.
 func (l *Library) Names(pkg string) []string {
-	names := make([]string, 0, len(l.packages[pkg]))
-	for name := range l.packages[pkg] {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
+	return slices.Sorted(maps.Keys(l.packages[pkg]))
 }
 
 // Dispatch is adapter.dispatch: the engine's version of a macro, or else the default one, from the first

@@ -104,7 +104,7 @@ func variadic(name, keyword string) jinja.Func {
 		case "product":
 			items = a.choose(slices.Repeat(lists, min(max(a.int(0, 1), 0), maxItems)), name)
 		default:
-			longest, fill := 0, append(slices.DeleteFunc(a.values, func(v jinja.Value) bool { return v == nil }), jinja.None)[0]
+			longest, fill := 0, jinja.Or(a.values[0], jinja.None)
 			for _, list := range lists {
 				longest = max(longest, len(list))
 			}

@@ -34,9 +34,6 @@ func (o object) Equal(other jinja.Value) bool {
 }
 
 func (o object) Attr(_ *jinja.State, name string) (jinja.Value, error) {
-	if o.attr == nil {
-		return nil, nil
-	}
 	return o.attr(name), nil
 }
 
@@ -64,10 +61,6 @@ func function(name string, body func(a *arguments) jinja.Value, params ...string
 		}
 		return result, nil
 	})
-}
-
-func constant(v jinja.Value) jinja.Func {
-	return func(*jinja.State, jinja.Args) (jinja.Value, error) { return v, nil }
 }
 
 func (a *arguments) check(err error) {

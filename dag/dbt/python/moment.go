@@ -194,16 +194,16 @@ func (m moment) calendarAttr(name string) jinja.Value {
 	weekday := jinja.Int(m.at.Weekday()+6) % 7
 	switch name {
 	case "weekday":
-		return constant(weekday)
+		return jinja.Constant(weekday)
 	case "isoweekday":
-		return constant(weekday + 1)
+		return jinja.Constant(weekday + 1)
 	case "isocalendar":
 		year, week := m.at.ISOWeek()
-		return constant(jinja.Tuple{jinja.Int(year), jinja.Int(week), weekday + 1})
+		return jinja.Constant(jinja.Tuple{jinja.Int(year), jinja.Int(week), weekday + 1})
 	case "toordinal":
-		return constant(jinja.Int(Date(m.at).(moment).at.Unix()/86400 + ordinalOfEpoch))
+		return jinja.Constant(jinja.Int(Date(m.at).(moment).at.Unix()/86400 + ordinalOfEpoch))
 	case "ctime":
-		return constant(jinja.Str(m.at.Format(time.ANSIC)))
+		return jinja.Constant(jinja.Str(m.at.Format(time.ANSIC)))
 	}
 	return nil
 }
@@ -218,19 +218,19 @@ func (m moment) clockAttr(name string) jinja.Value {
 	}
 	switch name {
 	case "date":
-		return constant(Date(m.at))
+		return jinja.Constant(Date(m.at))
 	case "time":
-		return constant(moment{at: blank(timeClass).at.Add(wallClock(m.at, time.UTC).Sub(Date(m.at).(moment).at)), class: timeClass})
+		return jinja.Constant(moment{at: blank(timeClass).at.Add(wallClock(m.at, time.UTC).Sub(Date(m.at).(moment).at)), class: timeClass})
 	case "timestamp":
-		return constant(jinja.Float(float64(m.instant().UnixMicro()) / 1e6))
+		return jinja.Constant(jinja.Float(float64(m.instant().UnixMicro()) / 1e6))
 	case "astimezone":
 		return function(name, func(a *arguments) jinja.Value { return Aware(m.instant().In(a.zone(0))) }, "tz?")
 	case "tzinfo":
 		return ifAware(zone{m.at.Location()})
 	case "tzname":
-		return constant(ifAware(jinja.Str(abbreviation)))
+		return jinja.Constant(ifAware(jinja.Str(abbreviation)))
 	case "utcoffset":
-		return constant(ifAware(timedelta(offset) * second))
+		return jinja.Constant(ifAware(timedelta(offset) * second))
 	}
 	return nil
 }

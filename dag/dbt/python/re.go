@@ -281,10 +281,13 @@ func (m match) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 			for _, key := range args.Positional {
 				groups = append(groups, captured(m.group(&a, key), jinja.None))
 			}
-			if len(groups) > 1 {
-				return groups, a.err
+			switch len(groups) {
+			case 0:
+				return jinja.Str(m.Match.String()), nil
+			case 1:
+				return groups[0], a.err
 			}
-			return append(groups, jinja.Str(m.Match.String()))[0], a.err
+			return groups, a.err
 		}), nil
 	case "groups":
 		return function(name, func(a *arguments) jinja.Value {
@@ -300,7 +303,7 @@ func (m match) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 				dict.SetStr(group.Name, captured(&group, jinja.None))
 			}
 		}
-		return constant(dict), nil
+		return jinja.Constant(dict), nil
 	case "expand":
 		return function(name, func(a *arguments) jinja.Value { return jinja.Str(m.expand(a, a.text(0))) }, "template"), nil
 	case "start", "end", "span":

@@ -74,7 +74,7 @@ func (d timedelta) Attr(_ *jinja.State, name string) (jinja.Value, error) {
 	case "microseconds":
 		return jinja.Int(rest % second), nil
 	case "total_seconds":
-		return constant(jinja.Float(float64(d) / float64(second))), nil
+		return jinja.Constant(jinja.Float(float64(d) / float64(second))), nil
 	}
 	return nil, nil
 }
