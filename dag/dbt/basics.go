@@ -53,7 +53,7 @@ func (b *basics) steady(name string) jinja.Value {
 	case "project_name":
 		return jinja.Str(b.project.name)
 	}
-	return helper(name)
+	return pureFunction(name)
 }
 
 func (b *basics) changing(name string) jinja.Value {

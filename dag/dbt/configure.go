@@ -123,13 +123,6 @@ func (m *manifest) setKind(n *node) {
 	n.Kind = cmp.Or(n.Kind, dag.Table)
 }
 
-// unsupported makes the node fail when it is built, for the first reason given.
-func (n *node) unsupported(pos dag.Pos, format string, args ...any) reported {
-	problem := dag.Errorf(pos, format, args...)
-	n.Unsupported = cmp.Or(n.Unsupported, problem)
-	return reported{problem}
-}
-
 // apply hands one setting to the decoder that both languages share.
 func (m *manifest) apply(n *node, s setting) {
 	if !jinja.Given(s.value) || slices.Contains(ownKeys, s.key) || !appliesTo(s.key, n.Kind) {
@@ -243,36 +236,4 @@ func storeKind(config settings) dag.Kind {
 		return dag.Table
 	}
 	return ""
-}
-
-// attribute implements dag.Model.Attribute.
-func (n *node) attribute(method string) []string {
-	switch {
-	case method == "test_name" && n.test != nil:
-		return []string{n.test.name}
-	case method == "test_type" && n.test != nil:
-		return []string{"data", "generic", "schema"}
-	case method == "test_type" && n.Kind == dag.Test:
-		return []string{"data", "singular"}
-	case method == "group" && n.test != nil:
-		return n.test.subject.attribute(method)
-	case method == "access" && n.Resource == dag.ResourceModel:
-		return []string{cmp.Or(jinja.Text(n.settings.get("access")), "protected")}
-	case method == "group":
-		return texts(n.settings.get("group"))
-	}
-	path, ok := strings.CutPrefix(method, "config.")
-	if !ok {
-		return nil
-	}
-	key, path, _ := strings.Cut(path, ".")
-	value := n.configValue(key)
-	for part := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		value = field(value, part)
-	}
-	values := texts(value)
-	if _, isBool := value.(jinja.Bool); isBool || key == "severity" {
-		values = append(values, strings.ToLower(jinja.Text(value)), strings.ToUpper(jinja.Text(value)))
-	}
-	return values
 }

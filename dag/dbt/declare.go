@@ -10,67 +10,6 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-// node is a dag.Model with what its templates need to be rendered. One without an ID only stands in for a
-// SQLX model while its tests are made.
-type node struct {
-	dag.Model
-	pkg *pkg
-	// path is the node's file, relative to the folder that gave it its role.
-	path string
-	// declared are the settings from the property file, and settings the outcome of every layer.
-	declared, settings settings
-	// patch is what a property file says of the node. It may be nil.
-	patch *patch
-	// template is the node's SQL. It is nil once fixed is set, and for a node without SQL.
-	template *jinja.Template
-	fixed    *fixedSQL
-
-	// At most one of these is set.
-	test *genericTest
-	unit *unitTest
-	// properties are those of a source, an exposure or the like, for the graph object.
-	properties *jinja.Dict
-}
-
-func newNode(f file, resource dag.Resource, name string) *node {
-	n := &node{pkg: f.pkg, path: f.path}
-	n.ID, n.Name, n.Package, n.FQN = string(resource)+"."+f.pkg.name+"."+name, name, f.pkg.name, f.fqn(name)
-	n.Resource, n.Pos = resource, dag.Pos{File: f.name}
-	n.Referable = resource == dag.ResourceModel || resource == dag.ResourceSeed || resource == dag.ResourceSnapshot
-	return n
-}
-
-// section is the key in dbt_project.yml under which the node's settings stand.
-func (n *node) section() string {
-	switch n.Resource {
-	case dag.ResourceSemanticModel, dag.ResourceSavedQuery:
-		return strings.ReplaceAll(plural(n.Resource), "_", "-")
-	default:
-		return plural(n.Resource)
-	}
-}
-
-// plural is the key under which a property file lists a resource.
-func plural(resource dag.Resource) string {
-	switch resource {
-	case dag.ResourceModel:
-		return "models"
-	case dag.ResourceTest:
-		return "data_tests"
-	case dag.ResourceAnalysis:
-		return "analyses"
-	case dag.ResourceSavedQuery:
-		return "saved_queries"
-	default:
-		return string(resource) + "s"
-	}
-}
-
-func (n *node) enabled() bool {
-	enabled := n.settings.get("enabled")
-	return !jinja.Given(enabled) || isOn(enabled)
-}
-
 // declare makes a node of each file, and gives it what the property files say of it.
 func (m *manifest) declare(found map[role][]file, declared properties) []*node {
 	var nodes []*node

@@ -1,8 +1,3 @@
-// Package dbt turns a dbt project, or the Jinja files of a plain folder, into models.
-//
-// A template is rendered twice, as in dbt: once while the project loads, with execute false, to find its
-// settings and refs, and again when its SQL is needed. The second render is skipped when the first
-// used nothing that a run can change.
 package dbt
 
 import (

@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"context"
-	"errors"
 	"strings"
 )
 
@@ -28,43 +27,6 @@ func parseRange(src *source, start, end int) (t *Template, err error) {
 	}
 	body, _ := newParser(src, start, end).body(opening{})
 	return &Template{src: src, body: body}, nil
-}
-
-// ParseLiteral is Python's ast.literal_eval(text) for strings, numbers, True,
-// False, None, lists, tuples and dicts. Anything else, such as "true", is an error.
-func ParseLiteral(text string) (v Value, err error) {
-	src, err := newSource("", text)
-	if err != nil {
-		return nil, err
-	}
-	defer catch(&err)
-	p := newParser(src, 0, len(src.text))
-	p.lex()
-	e := p.tuple(true)
-	if p.tok.kind != tokenEOF {
-		p.unexpected("the end of the expression")
-	}
-	lx := &newParser(src, 0, len(src.text)).lexer
-	var previous token
-	for lx.lex(); lx.tok.kind != tokenEOF; lx.lex() {
-		if !fitsLiteral(lx.tok, previous) {
-			return nil, errors.New("not a Python literal")
-		}
-		previous = lx.tok
-	}
-	return e.eval(&State{src: src}, nil), nil
-}
-
-func fitsLiteral(t, previous token) bool {
-	switch t.kind {
-	case tokenName:
-		return t.text == "True" || t.text == "False" || t.text == "None"
-	case tokenOperator:
-		startsValue := previous.kind == tokenEOF || previous.kind == tokenOperator && strings.Contains("([{,:", previous.text)
-		return strings.Contains(")]},:", t.text) || startsValue && strings.Contains("([{+-", t.text)
-	default:
-		return true
-	}
 }
 
 // Options are the settings of one render.

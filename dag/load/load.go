@@ -6,22 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode"
 
 	"orchestrator/dag"
 	"orchestrator/dag/dataform"
 	"orchestrator/dag/dbt"
 	"orchestrator/dag/files"
-)
-
-const (
-	defaultThreads    = 4
-	warehouseVariable = "ORCHESTRATOR_WAREHOUSE"
 )
 
 // Options is what the command line says. A zero field says nothing.
@@ -148,59 +139,6 @@ func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 		}
 	}
 	return projects, nil
-}
-
-// chosenConnection is the warehouse that outranks the project's own, or nil.
-func (p *Pipeline) chosenConnection(o Options) (*dag.Connection, error) {
-	address, origin, base, pos := o.Warehouse, "--warehouse", ".", dag.Pos{}
-	if address == "" {
-		address, origin = os.Getenv(warehouseVariable), warehouseVariable
-	}
-	if address == "" {
-		given := p.Config.warehouse
-		if given.problem != nil || given.address == "" {
-			return nil, given.problem
-		}
-		address, origin, base, pos = given.address, given.pos.File, p.Dir, given.pos
-	}
-	connection, err := dag.ParseConnection(address, absolute(base), p.Secrets)
-	switch {
-	case err == nil:
-		connection.Origin = origin
-		return &connection, nil
-	case pos.File == "":
-		return nil, fmt.Errorf("%s: %w", origin, err)
-	}
-	return nil, dag.Errorf(pos, "%v", err)
-}
-
-func (p *Pipeline) settle(chosen *dag.Connection, o Options) {
-	defaults := p.Project.Defaults()
-	embedded := dag.DuckDBFile("warehouse.duckdb", p.StateDir)
-	embedded.Origin = "the default"
-	p.Settings = dag.Settings{
-		Connection: *cmp.Or(chosen, defaults.Connection, &embedded),
-		Schema:     cmp.Or(p.Config.schema, defaults.Schema, schemaFor(p.Name)),
-		Threads:    cmp.Or(o.Threads, p.Config.threads, defaults.Threads, defaultThreads),
-		Zone:       p.Config.Zone,
-	}
-	// Relative paths in SQL start from the folder, unless a profile's own setting follows. DuckDB splits this one at commas.
-	if p.Connection.Engine == dag.DuckDB && !strings.Contains(p.Dir, ",") {
-		p.Connection.Setup = slices.Concat([]string{"set file_search_path = " + dag.Literal(p.Dir)}, p.Connection.Setup)
-	}
-	if p.TargetDir = filepath.FromSlash(cmp.Or(os.Getenv("DBT_TARGET_PATH"), defaults.TargetDir, "target")); !filepath.IsAbs(p.TargetDir) {
-		p.TargetDir = filepath.Join(p.Dir, p.TargetDir)
-	}
-}
-
-// schemaFor makes of a folder's name a schema's, which can be typed without quotes.
-func schemaFor(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	schema := cmp.Or(strings.Join(words, "_"), "pipeline")
-	if schema[0] >= '0' && schema[0] <= '9' || strings.HasPrefix(schema, "pg_") { // PostgreSQL reserves pg_.
-		return "_" + schema
-	}
-	return schema
 }
 
 // add merges a front end's contents with those before it.

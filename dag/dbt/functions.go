@@ -15,8 +15,8 @@ import (
 	"orchestrator/dag/jinja"
 )
 
-// helper gives the functions that depend on nothing but their arguments, or nil.
-func helper(name string) jinja.Value {
+// pureFunction gives the functions that depend on nothing but their arguments, or nil.
+func pureFunction(name string) jinja.Value {
 	// forgiving gives its second argument, the default, in place of an error.
 	forgiving := func(fn func([]jinja.Value) (jinja.Value, error), params ...string) jinja.Value {
 		return jinja.NewFunc(name, params, func(_ *jinja.State, a []jinja.Value) (jinja.Value, error) {

@@ -1,0 +1,66 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// Freshness is how old a source's newest row may be.
+type Freshness struct {
+	// WarnAfter and ErrorAfter are zero when they are not set.
+	WarnAfter, ErrorAfter time.Duration
+	// Criteria is the setting as written: warn_after and error_after, each with count and period, and filter.
+	Criteria dag.Fields
+	// Query selects the time of the newest row, as one row of one column. It is nil if the source has
+	// neither loaded_at_field nor loaded_at_query.
+	Query dag.Template
+}
+
+// Freshness gives a source's settings, or nil if it sets no limit.
+func (p *Project) Freshness(model *dag.Model) (*Freshness, error) {
+	m := p.loaded
+	n := m.nodes[model.ID]
+	if n == nil || n.SourceName == "" {
+		return nil, nil
+	}
+	criteria, f := n.settings.find("freshness"), &Freshness{}
+	f.Criteria, _ = toPlain(criteria.value).(dag.Fields)
+	for key, limit := range map[string]*time.Duration{"warn_after": &f.WarnAfter, "error_after": &f.ErrorAfter} {
+		after := field(criteria.value, key)
+		if !jinja.Given(field(after, "count")) {
+			continue
+		}
+		count, err := time.ParseDuration(jinja.Text(field(after, "count")) + "m")
+		minutes := map[string]time.Duration{"minute": 1, "hour": 60, "day": 24 * 60}[jinja.Text(field(after, "period"))]
+		if err != nil || minutes == 0 {
+			return nil, dag.Errorf(criteria.pos, "%s of %s needs a count and a period of minute, hour or day", key, n.Label())
+		}
+		*limit = max(count*minutes, time.Nanosecond)
+	}
+	if f.WarnAfter == 0 && f.ErrorAfter == 0 {
+		return nil, nil
+	}
+	column, query := n.settings.find("loaded_at_field"), n.settings.find("loaded_at_query")
+	// Of the two, the one that is set nearer to the table counts.
+	last := slices.DeleteFunc(slices.Clone(n.declared), func(s setting) bool { return s.key != column.key && s.key != query.key || !jinja.Given(s.value) })
+	switch {
+	case jinja.Text(query.value) != "" && (len(last) == 0 || last[len(last)-1].key == query.key):
+		f.Query = func(ctx context.Context, scope *dag.Scope) (string, error) {
+			return m.newRender(n, scope).source(ctx, jinja.Text(query.value), query.pos)
+		}
+	case jinja.Text(column.value) != "":
+		f.Query = func(_ context.Context, scope *dag.Scope) (string, error) {
+			sql := "select max(" + jinja.Text(column.value) + ") from " + cmp.Or(m.location(n), n.Target.SQL())
+			if filter := jinja.Text(field(criteria.value, "filter")); filter != "" {
+				sql += " where " + filter
+			}
+			return sql, nil
+		}
+	}
+	return f, nil
+}

@@ -1,0 +1,63 @@
+package dbt
+
+import (
+	"context"
+
+	"orchestrator/dag"
+	"orchestrator/dag/jinja"
+)
+
+// link does what needs every node's name and settings.
+func (m *manifest) link(ctx context.Context, nodes []*node) {
+	index := make(nameIndex, len(nodes))
+	for _, n := range nodes {
+		if n.enabled() && (n.Referable || n.SourceName != "") {
+			index[n.Name] = append(index[n.Name], n)
+		}
+	}
+	for _, n := range nodes {
+		if !n.enabled() {
+			continue
+		}
+		if n.unit != nil {
+			m.linkUnitTest(n, index)
+		}
+		if n.Config.Contract {
+			m.applyConstraints(ctx, n, index)
+		}
+		if n.Resource == dag.ResourceModel || n.Resource == dag.ResourceSnapshot {
+			m.checkAccess(n, index)
+		}
+	}
+}
+
+// nameIndex finds nodes before there is a graph.
+type nameIndex map[string][]*node
+
+// find gives nil for a ref that is unknown, and for one that several packages could answer it takes from's.
+func (index nameIndex) find(from *node, ref dag.Ref) (found *node) {
+	for _, n := range index[ref.Name] {
+		matches := n.SourceName == ref.Source && (ref.Package == "" || ref.Package == n.Package) &&
+			(ref.Version == n.Version || ref.Version == "" && n.Latest)
+		if matches && (found == nil || n.pkg == from.pkg) {
+			found = n
+		}
+	}
+	return found
+}
+
+func (m *manifest) checkAccess(n *node, index nameIndex) {
+	for _, ref := range n.Refs {
+		target := index.find(n, ref)
+		if target == nil {
+			continue
+		}
+		access, group := jinja.Text(target.settings.get("access")), jinja.Text(target.settings.get("group"))
+		if access == "private" && group != jinja.Text(n.settings.get("group")) {
+			m.errorf(ref.Pos, "%s is private to the group %q, which %s is not in", target.Label(), group, n.Label()).
+				WithHint("put both in one group, or set access: protected")
+		} else if access != "public" && target.pkg != n.pkg && isOn(target.pkg.file.get("restrict-access").raw()) {
+			m.errorf(ref.Pos, "%s is not public, and package %s restricts access", target.Label(), target.Package)
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package dbt
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"orchestrator/dag"
+	"orchestrator/dag/dbt/profile"
+	"orchestrator/dag/files"
+	"orchestrator/dag/jinja"
+)
+
+const profilesFile = "profiles.yml"
+
+// findProfiles gives the path of profiles.yml, or "" if there is none. One that was asked for by flag
+// or variable is returned even if it is missing, so that reading it fails.
+func (p *Project) findProfiles() string {
+	if dir := cmp.Or(p.folder.ProfilesDir, os.Getenv("DBT_PROFILES_DIR")); dir != "" {
+		if absolute, err := filepath.Abs(dir); err == nil {
+			dir = absolute
+		}
+		return filepath.Join(dir, profilesFile)
+	}
+	if files.Exists(p.folder.Dir, profilesFile) {
+		return profilesFile
+	}
+	for _, dir := range profileDirs() {
+		if files.Exists(dir, profilesFile) {
+			return filepath.Join(dir, profilesFile)
+		}
+	}
+	return ""
+}
+
+// profileDirs are the places to look in after the project's own folder.
+func profileDirs() []string {
+	current, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	return slices.DeleteFunc([]string{current, filepath.Join(home, ".dbt")}, func(dir string) bool { return !filepath.IsAbs(dir) })
+}
+
+// refuseMisnamedProfiles keeps a slip in the file's name from sending the run to the embedded warehouse.
+func (p *Project) refuseMisnamedProfiles(r reader) {
+	for _, dir := range append([]string{p.folder.Dir}, profileDirs()...) {
+		if problem := files.Misnamed(dir, profilesFile); problem != nil {
+			r.errorf(dag.Pos{File: filepath.Join(dir, problem.Pos.File)}, "%s", problem.Message).
+				WithHint("%s, or choose the warehouse with --warehouse", problem.Hint)
+			return
+		}
+	}
+}
+
+// readProfile picks the target. When the warehouse was chosen elsewhere, the profile gives what it can,
+// such as the schema, and its mistakes do not matter.
+func (p *Project) readProfile(r reader) {
+	if p.folder.Connection != nil {
+		r.report = &report{}
+	}
+	p.profileName = cmp.Or(os.Getenv("DBT_PROFILE"), r.text(p.file.get("profile")))
+	path := p.findProfiles()
+	switch {
+	case path == "":
+		p.refuseMisnamedProfiles(r)
+		return
+	case p.profileName == "":
+		r.errorf(p.file.pos(), "the project names no profile of %s", path).WithHint("add a line such as profile: %s, or choose the warehouse with --warehouse", p.name)
+		return
+	}
+	output := p.findOutput(r, r.load(p.folder.Dir, path))
+	if !output.present() {
+		return
+	}
+	for key, value := range r.entries(output) {
+		p.output = append(p.output, dag.Field{Key: key.Value, Value: r.profileValue(key.Value, value)})
+	}
+	p.hideSecrets(dag.Fields(p.output))
+	p.defaults.Schema = p.output.Text("schema", "dataset")
+	if p.defaults.Schema == "" && p.output.Text("type") == string(dag.DuckDB) {
+		p.defaults.Schema = "main"
+	}
+	if threads, err := strconv.Atoi(cmp.Or(p.output.Text("threads"), "0")); err == nil && threads >= 0 {
+		p.defaults.Threads = threads
+	} else {
+		r.errorf(output.get("threads").pos(), "threads must be a whole number, 1 or more")
+	}
+	if p.folder.Connection != nil || r.failed() {
+		return
+	}
+	connection, ignored, err := p.output.Connection(p.folder.Dir, p.folder.Secrets)
+	if err != nil {
+		r.errorf(output.pos(), "target %s: %v", p.targetName, err)
+	}
+	for _, key := range ignored {
+		// The default of one of these would send the tables elsewhere, or unencrypted.
+		if near := dag.Nearest(key, []string{"path", "schema", "port", "sslmode"}); near != "" && !output.get(near).present() {
+			r.errorf(output.get(key).pos(), "unknown setting %q in target %s", key, p.targetName).WithHint("did you mean %q?", near)
+		} else {
+			r.warnf(output.get(key).pos(), "the profile's %s has no effect here", key)
+		}
+	}
+	connection.Origin = path + ", target " + p.targetName
+	p.defaults.Connection = &connection
+}
+
+// profileValue renders one setting of a target.
+func (r reader) profileValue(key string, value yml) any {
+	secret := profile.IsSecret(key)
+	if value.isNumber() && (secret || slices.Contains(nameKeys, key)) {
+		return value.Value
+	}
+	if secret && isTemplated(value.Value) {
+		if _, err := jinja.Parse("", value.Value); err != nil { // A password may hold {{ or {%.
+			return value.Value
+		}
+	}
+	rendered := toPlain(r.value(value))
+	if name, ok := rendered.(string); ok && key == "type" {
+		return strings.ToLower(name)
+	}
+	return rendered
+}
+
+func (p *Project) findOutput(r reader, profiles yml) yml {
+	if r.failed() {
+		return yml{}
+	}
+	chosen := profiles.get(p.profileName)
+	if !chosen.present() {
+		r.errorf(profiles.pos(), "there is no profile %q", p.profileName).
+			WithHint("add it, or choose the warehouse with --warehouse or --profiles-dir").Suggesting(p.profileName, profiles.keys())
+		return yml{}
+	}
+	if p.targetName = cmp.Or(p.folder.Target, os.Getenv("DBT_TARGET")); p.targetName == "" {
+		p.targetName = cmp.Or(r.text(chosen.get("target")), "default")
+	}
+	output := chosen.get("outputs").get(p.targetName)
+	if !output.present() {
+		r.errorf(chosen.pos(), "profile %s has no target %q", p.profileName, p.targetName).
+			WithHint("its outputs are: %s", strings.Join(chosen.get("outputs").keys(), ", "))
+	}
+	return output
+}
+
+func (p *Project) hideSecrets(value any) {
+	switch value := value.(type) {
+	case dag.Fields:
+		for _, field := range value {
+			switch field.Value.(type) {
+			case string, int64:
+				if profile.IsSecret(field.Key) {
+					p.folder.Secrets.Add(profile.Output(value).Text(field.Key), p.output.Text("user"), p.output.Database())
+				}
+			default:
+				p.hideSecrets(field.Value)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			p.hideSecrets(item)
+		}
+	}
+}
