@@ -19,9 +19,9 @@ type Folder struct {
 	Connection *Connection
 	// Vars are those of pipeline.yml and --vars. They override the project's own.
 	Vars Fields
-	// Target and ProfilesDir pick a dbt profile; SchemaSuffix and TablePrefix rename Dataform's tables.
-	Target, ProfilesDir       string
-	SchemaSuffix, TablePrefix string
+	// ProfilesDir, Profile and Target pick a dbt target; SchemaSuffix and TablePrefix rename Dataform's tables.
+	ProfilesDir, Profile, Target string
+	SchemaSuffix, TablePrefix    string
 	// Command is the command being run, such as "build"; FullRefresh and Empty are its flags.
 	Command            string
 	FullRefresh, Empty bool

@@ -63,7 +63,7 @@ func TestFixtures(t *testing.T) {
 
 func folderFor(t *testing.T, dir string, words []string) dag.Folder {
 	t.Helper()
-	for _, name := range []string{"DBT_PROFILES_DIR", "DBT_PROFILE", "DBT_TARGET", "DBT_TARGET_PATH"} {
+	for _, name := range []string{"DBT_PROFILES_DIR", "DBT_PROFILE"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", filepath.Join(dir, "home"))

@@ -60,7 +60,7 @@ func (p *Project) readProfile(r reader) {
 	if p.folder.Connection != nil {
 		r.report = &report{}
 	}
-	p.profileName = cmp.Or(os.Getenv("DBT_PROFILE"), r.text(p.file.get("profile")))
+	p.profileName = cmp.Or(p.folder.Profile, os.Getenv("DBT_PROFILE"), r.text(p.file.get("profile")))
 	path := p.findProfiles()
 	switch {
 	case path == "":
@@ -134,7 +134,7 @@ func (p *Project) findOutput(r reader, profiles yml) yml {
 			WithHint("add it, or choose the warehouse with --warehouse or --profiles-dir").Suggesting(p.profileName, profiles.keys())
 		return yml{}
 	}
-	if p.targetName = cmp.Or(p.folder.Target, os.Getenv("DBT_TARGET")); p.targetName == "" {
+	if p.targetName = p.folder.Target; p.targetName == "" {
 		p.targetName = cmp.Or(r.text(chosen.get("target")), "default")
 	}
 	output := chosen.get("outputs").get(p.targetName)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"orchestrator/dag"
 	"orchestrator/dag/files"
 )
 
@@ -21,6 +22,8 @@ const (
 	dataformFile    = "workflow_settings.yaml"
 	oldDataformFile = "dataform.json"
 )
+
+var settingsFiles = []string{configFile, otherConfigFile, dbtFile, dataformFile, oldDataformFile}
 
 // Discover lists, as absolute paths, the pipelines that dir stands for: itself or, if it has no
 // settings and no model of its own but subfolders with settings, each subfolder with either.
@@ -63,8 +66,17 @@ func Single(dir string) (string, error) {
 	return "", fmt.Errorf("%s is a folder of pipelines; name one of them:\n  %s", dir, strings.Join(found, "\n  "))
 }
 
-func hasSettings(dir string) bool {
-	return hasAny(dir, configFile, otherConfigFile, dbtFile, dataformFile, oldDataformFile)
+func hasSettings(dir string) bool { return hasAny(dir, settingsFiles...) }
+
+// nestedSettings warns of the pipelines among a plain folder's files, as when a command is run too high up.
+func nestedSettings(names []string) (warnings dag.Diagnostics) {
+	for _, name := range names {
+		if folder := path.Dir(name); folder != "." && slices.Contains(settingsFiles, path.Base(name)) {
+			warnings = append(warnings, dag.Errorf(dag.Pos{File: name}, "the file has no effect, as %s is read as part of the folder above", folder).
+				WithHint("to run that pipeline, name its own folder"))
+		}
+	}
+	return warnings
 }
 
 func hasAny(dir string, names ...string) bool {

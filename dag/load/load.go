@@ -17,12 +17,13 @@ import (
 
 // Options is what the command line says. A zero field says nothing.
 type Options struct {
-	Warehouse, Target, ProfilesDir string
-	SchemaSuffix, TablePrefix      string
-	Vars                           dag.Fields
-	Threads                        int
-	Command                        string
-	FullRefresh, Empty             bool
+	Warehouse                    string
+	ProfilesDir, Profile, Target string
+	SchemaSuffix, TablePrefix    string
+	Vars                         dag.Fields
+	Threads                      int
+	Command                      string
+	FullRefresh, Empty           bool
 	// SettingsOnly reads no model, and gives an empty Graph.
 	SettingsOnly bool
 }
@@ -69,7 +70,7 @@ func Load(ctx context.Context, dir string, o Options) (*Pipeline, error) {
 func (p *Pipeline) load(ctx context.Context, o Options) error {
 	folder := dag.Folder{
 		Dir: p.Dir, Name: p.Name, Vars: p.Config.vars.With(o.Vars), Secrets: p.Secrets,
-		Target: o.Target, ProfilesDir: o.ProfilesDir, SchemaSuffix: o.SchemaSuffix, TablePrefix: o.TablePrefix,
+		ProfilesDir: o.ProfilesDir, Profile: o.Profile, Target: o.Target, SchemaSuffix: o.SchemaSuffix, TablePrefix: o.TablePrefix,
 		Command: o.Command, FullRefresh: o.FullRefresh, Empty: o.Empty,
 	}
 	var problems dag.Diagnostics
@@ -79,11 +80,11 @@ func (p *Pipeline) load(ctx context.Context, o Options) error {
 		problems.Add(dag.Pos{}, err)
 		folder.Connection = new(dag.DuckDBFile(dag.InMemory, p.Dir))
 	}
-	projects, err := open(folder, o.SettingsOnly)
+	projects, err := open(&folder, o.SettingsOnly)
 	if problems.Add(dag.Pos{}, err); err != nil {
 		return problems
 	}
-	p.Project = projects[0]
+	p.Project, p.Contents.Warnings = projects[0], nestedSettings(folder.Files)
 	p.settle(folder.Connection, o)
 	if o.SettingsOnly {
 		projects, p.Config.Schedules = nil, nil
@@ -102,8 +103,8 @@ func (p *Pipeline) load(ctx context.Context, o Options) error {
 	return nil
 }
 
-// open gives the front ends that read a folder, dbt's first.
-func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
+// open gives the front ends that read a folder, dbt's first. It sets the folder's Plain and Files.
+func open(folder *dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 	isDbt, isDataform := files.Exists(folder.Dir, dbtFile), hasAny(folder.Dir, dataformFile, oldDataformFile)
 	openers := []func(dag.Folder) (dag.Project, error){dbt.Open, dataform.Open}
 	switch {
@@ -134,7 +135,7 @@ func open(folder dag.Folder, settingsOnly bool) ([]dag.Project, error) {
 	projects := make([]dag.Project, len(openers))
 	for i, open := range openers {
 		var err error
-		if projects[i], err = open(folder); err != nil {
+		if projects[i], err = open(*folder); err != nil {
 			return nil, err
 		}
 	}
