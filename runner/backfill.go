@@ -38,7 +38,8 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-func isBackfilled(m *dag.Model) bool {
+// Backfillable reports whether a backfill builds the model window by window.
+func Backfillable(m *dag.Model) bool {
 	return m.Kind == dag.Incremental && m.Config.EventTime != "" && !m.Disabled
 }
 
@@ -57,7 +58,7 @@ func (r *Runner) checkRange(p *load.Pipeline, request Request, selected []*dag.M
 		return fmt.Errorf("the range %s is empty or reversed: its end is not included, so one day is --from 2026-01-01 --to 2026-01-02", span)
 	case span.Start.AddDate(maxRangeYears, 0, 0).Before(span.End):
 		return fmt.Errorf("the range %s is longer than %d years: check the years", span, maxRangeYears)
-	case request.Command == Backfill && !slices.ContainsFunc(selected, isBackfilled):
+	case request.Command == Backfill && !slices.ContainsFunc(selected, Backfillable):
 		return errors.New("no selected model can be backfilled: that takes an incremental model with an event_time (eventTime in SQLX); snapshots never are")
 	}
 	now := r.now()
@@ -67,7 +68,7 @@ func (r *Runner) checkRange(p *load.Pipeline, request Request, selected []*dag.M
 	checked := map[dag.Period]bool{}
 	for _, m := range selected {
 		period := materialize.Period(m)
-		if checked[period] || !m.Windowed() && (request.Command != Backfill || !isBackfilled(m)) {
+		if checked[period] || !m.Windowed() && (request.Command != Backfill || !Backfillable(m)) {
 			continue
 		}
 		checked[period] = true
@@ -86,7 +87,7 @@ func (e *execution) sortBackfill(ctx context.Context) (leftOut map[*dag.Model]st
 	g, selected := e.Pipeline.Graph, e.invocation.Selected
 	below, above := make([]bool, len(g.Models)), make([]bool, len(g.Models))
 	for _, m := range selected {
-		below[m.Index] = isBackfilled(m)
+		below[m.Index] = Backfillable(m)
 	}
 	for _, m := range g.Models {
 		below[m.Index] = below[m.Index] || slices.ContainsFunc(m.Parents, func(parent *dag.Model) bool { return below[parent.Index] })
@@ -97,7 +98,7 @@ func (e *execution) sortBackfill(ctx context.Context) (leftOut map[*dag.Model]st
 	leftOut, exists := map[*dag.Model]string{}, e.existence()
 	for _, m := range selected {
 		switch {
-		case isBackfilled(m):
+		case Backfillable(m):
 		case m.Disabled:
 			leftOut[m] = "it is disabled"
 		case m.Kind == dag.Snapshot || m.Kind == dag.DailySnapshot:
@@ -165,7 +166,7 @@ func (m PreviewModel) String() string {
 
 // Preview says what a backfill would do, and changes nothing.
 func (r *Runner) Preview(ctx context.Context, job Job) (preview Preview, err error) {
-	err = r.look(ctx, job, func(e *execution) error {
+	err = r.look(ctx, job, true, func(e *execution) error {
 		preview, _, err = e.preview(ctx)
 		return err
 	})
@@ -184,7 +185,7 @@ func (e *execution) preview(ctx context.Context) (preview Preview, kept []*dag.M
 			preview.LeftOut = append(preview.LeftOut, LeftOut{m.Label(), reason})
 			continue
 		}
-		if kept = append(kept, m); !isBackfilled(m) {
+		if kept = append(kept, m); !Backfillable(m) {
 			preview.Rebuilt = append(preview.Rebuilt, m.Label())
 			continue
 		}
@@ -209,4 +210,21 @@ func (e *execution) preview(ctx context.Context) (preview Preview, kept []*dag.M
 		preview.Models = append(preview.Models, PreviewModel{m.Label(), windows})
 	}
 	return preview, kept, nil
+}
+
+// failedWindows lists the model's windows in span whose latest attempt failed or was cut short.
+func (e *execution) failedWindows(ctx context.Context, m *dag.Model, span dag.Window) ([]dag.Window, error) {
+	windows, err := materialize.Period(m).Covering(span)
+	if err != nil || e.Store == nil {
+		return []dag.Window{}, err
+	}
+	attempts, err := e.Store.WindowAttempts(ctx, m.ID, dag.Window{Start: windows[0].Start, End: windows[len(windows)-1].End})
+	failed := map[dag.Window]bool{}
+	for _, a := range attempts {
+		first, _ := slices.BinarySearchFunc(windows, a.WindowStart, func(w dag.Window, at time.Time) int { return w.Start.Compare(at) })
+		for i := first; i < len(windows) && windows[i].Start.Before(a.WindowEnd) && !a.StartedAt.IsZero(); i++ {
+			failed[windows[i]] = a.Status.Finished() && !a.Status.OK()
+		}
+	}
+	return slices.DeleteFunc(windows, func(w dag.Window) bool { return !failed[w] }), err
 }

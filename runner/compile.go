@@ -41,7 +41,7 @@ func (r *Runner) Describe(ctx context.Context, job Job) ([]Compiled, error) {
 }
 
 func (r *Runner) compile(ctx context.Context, job Job, describe bool) (compiled []Compiled, err error) {
-	err = r.look(ctx, job, func(e *execution) (err error) {
+	err = r.look(ctx, job, true, func(e *execution) (err error) {
 		compiled = make([]Compiled, len(e.invocation.Selected))
 		exists := e.existence()
 		for i, m := range e.invocation.Selected {

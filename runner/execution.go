@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"orchestrator/dag"
 	"orchestrator/dag/load"
@@ -34,57 +31,13 @@ type execution struct {
 	// workers has an entry for each worker that is busy.
 	workers   chan struct{}
 	durations map[string]time.Duration
-	// leftover holds, by node ID, what the run that this one retries left undone.
-	leftover map[string]leftover
+	leftover  leftover
+	// deferrable holds, by node ID, the tables of --state that can stand in for those of this warehouse.
+	deferrable map[string]dag.Relation
 
 	// mu guards Run, results and the Observer.
 	mu      sync.Mutex
 	results []NodeResult
-}
-
-// prepare reads the request and selects its nodes. The caller closes the pool.
-func (e *execution) prepare(ctx context.Context) (err error) {
-	p := e.Pipeline
-	e.log = slog.New(&logHandler{execution: e})
-	e.pool = e.runner.newPool(p, e.recorder == nil, e.log)
-	if e.request, err = RequestOf(e.Run); err != nil {
-		return err
-	}
-	e.invocation = &dag.Invocation{
-		Graph: p.Graph, ID: uuid.NewString(), Engine: p.Connection.Engine, Time: e.request.At.In(p.Zone), Log: e.log,
-		Empty: e.request.Empty, WarnError: e.request.WarnError, StoreFailures: e.request.StoreFailures,
-	}
-	warnings := each(p.Contents.Warnings, (*dag.Diagnostic).Error)
-	if err := checkFirst(ctx, e.Store, e.Run); err != nil {
-		return err
-	}
-	if e.leftover, err = readLeftover(ctx, p, e.Store, e.request); err != nil {
-		return err
-	}
-	if e.leftover != nil {
-		e.invocation.Selected = leftOf(p.Graph.Models, e.leftover)
-	} else {
-		var unmatched []string
-		if e.invocation.Selected, unmatched, err = choose(p, e.request, e.Methods); err != nil {
-			return err
-		}
-		if warnings = append(warnings, unmatched...); e.request.Selector != "" && len(e.request.Select) > 0 {
-			warnings = append(warnings, "--select has no effect beside --selector")
-		}
-		if err := e.runner.checkRange(p, e.request, e.invocation.Selected); err != nil {
-			return err
-		}
-	}
-	if e.request.WarnError && len(warnings) > 0 {
-		return fmt.Errorf("with --warn-error: %s", strings.Join(warnings, "\n"))
-	}
-	for _, warning := range warnings {
-		e.log.WarnContext(ctx, warning)
-	}
-	if e.Deferred != nil {
-		e.invocation.Deferred = e.Deferred(e.invocation.Selected)
-	}
-	return nil
 }
 
 func (e *execution) execute(ctx context.Context) (err error) {
@@ -93,17 +46,17 @@ func (e *execution) execute(ctx context.Context) (err error) {
 			e.log.WarnContext(ctx, "close the warehouse: "+closeErr.Error())
 		}
 	}()
-	if err := errors.Join(e.prepare(ctx), checkEngine(e.Pipeline.Connection)); err != nil {
+	if err := errors.Join(e.prepare(ctx, false), checkEngine(e.Pipeline.Connection)); err != nil {
 		return err
 	}
-	if e.request.Command == Backfill && e.leftover == nil {
+	if e.request.Command == Backfill && e.leftover.nodes == nil {
 		if e.invocation.Selected, err = e.narrowBackfill(ctx); err != nil {
 			return err
 		}
 	}
 	selected := e.invocation.Selected
 	before, after := e.hookNodes("on-run-start", e.Pipeline.Contents.OnRunStart), e.hookNodes("on-run-end", e.Pipeline.Contents.OnRunEnd)
-	if len(selected) == 0 && len(leftOf(after, e.leftover)) == 0 {
+	if len(selected) == 0 && len(e.leftover.of(after)) == 0 {
 		e.log.WarnContext(ctx, "nothing to do")
 		return nil
 	}
@@ -176,7 +129,7 @@ func (e *execution) enlist(nodes []*dag.Model) (slots map[*dag.Model]int) {
 	e.Run.Counts.Total, e.workers = len(nodes), make(chan struct{}, e.Pipeline.Threads)
 	e.recorder.Attempts(attempts...)
 	e.recorder.Update(e.Run)
-	e.recorder.Log(history.Line{At: e.runner.now(), Level: levelInfo,
+	e.recorder.Log(history.Line{At: e.runner.now(), Level: history.LevelInfo,
 		Message: fmt.Sprintf("%s of %s on %s, with %d threads", e.request.Command, dag.Count(int64(len(nodes)), "node"), e.Run.Warehouse, e.Pipeline.Threads)})
 	if e.Observer != nil {
 		e.Observer.Begin(len(nodes))
@@ -209,9 +162,9 @@ func (e *execution) conclude(ctx context.Context, err error) {
 	default:
 		run.Status = history.Failed
 	}
-	level := levelInfo
+	level := history.LevelInfo
 	if run.Status != history.Success {
-		level = levelError
+		level = history.LevelError
 	}
 	summary := run.Counts.String()
 	if err != nil && cause == nil {

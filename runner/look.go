@@ -13,11 +13,11 @@ import (
 	"orchestrator/runner/warehouse"
 )
 
-// look selects the job's nodes and hands work an execution whose connections cannot write.
-func (r *Runner) look(ctx context.Context, job Job, work func(*execution) error) error {
+// look selects the job's nodes and hands work an execution that records nothing.
+func (r *Runner) look(ctx context.Context, job Job, readOnly bool, work func(*execution) error) error {
 	e := &execution{runner: r, Job: job}
 	err := dag.Guard(func() error {
-		if err := e.prepare(ctx); err != nil {
+		if err := e.prepare(ctx, readOnly); err != nil {
 			return err
 		}
 		return work(e)
@@ -38,7 +38,7 @@ type Planned struct {
 
 // Plan lists the statements that the job would run, and runs none of them.
 func (r *Runner) Plan(ctx context.Context, job Job) (plans []Planned, err error) {
-	err = r.look(ctx, job, func(e *execution) error {
+	err = r.look(ctx, job, true, func(e *execution) error {
 		if err := e.survey(ctx); err != nil || len(e.invocation.Selected) == 0 {
 			return err
 		}
@@ -92,8 +92,8 @@ func (e *execution) record(ctx context.Context, m *dag.Model) (record materializ
 // Use hands work a scope whose Session is on the pipeline's warehouse, for a command that runs SQL or
 // templates of its own. Scope.Model is nil, and Scope.Selected is the job's nodes. Nothing is recorded.
 func (r *Runner) Use(ctx context.Context, job Job, readOnly bool, work func(*dag.Scope) error) error {
-	return r.look(ctx, job, func(e *execution) error {
-		e.pool.options.ReadOnly = readOnly
+	return r.look(ctx, job, readOnly, func(e *execution) error {
+		e.invocation.Deferred = e.deferrable // Nothing is built, so a selected node is deferred too.
 		session, done := e.pool.session()
 		defer done()
 		return work(&dag.Scope{Invocation: e.invocation, Session: session})

@@ -28,18 +28,18 @@ func backoff(try int) time.Duration {
 // runNode builds one node, trying again after a transient error unless something may have been committed.
 func (e *execution) runNode(ctx context.Context, slot int) history.Status {
 	node := e.result(slot)
-	left := e.leftover[node.NodeID]
+	left := e.leftover.nodes[node.NodeID]
 	for retries, again := 0, false; ; node.Number++ {
 		node.Status, node.StartedAt = history.Running, e.runner.now()
 		e.report(node, false)
 		windows := &windowLog{execution: e, node: node}
 		var result materialize.Result
 		err := dag.Guard(func() (err error) {
-			result, err = e.attempt(ctx, node.Model, windows, left.windows, again || retries > 0)
+			result, err = e.attempt(ctx, node.Model, windows, left, again || retries > 0)
 			return err
 		})
 		if len(windows.planned) > 0 { // An attempt that failed sooner says nothing of which are left.
-			left.windows = windows.unfinished()
+			left = windows.unfinished()
 		}
 		ended := e.settle(ctx, node, result, err)
 		ended.Windows = len(windows.planned)
@@ -103,7 +103,7 @@ func (e *execution) job(ctx context.Context, m *dag.Model) (job materialize.Job,
 	if request.Command != Backfill {
 		return job, nil
 	}
-	job.Windows.Backfill = isBackfilled(m)
+	job.Windows.Backfill = Backfillable(m)
 	// Such a model never looks at old rows again, and a backfill has just changed some.
 	job.FullRefresh = m.Kind == dag.Aggregate && m.Config.Aggregate.AppendOnly && !m.Protected()
 	if request.Redo == RedoFailed && job.Windows.Backfill {

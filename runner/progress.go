@@ -11,13 +11,6 @@ import (
 	"orchestrator/runner/history"
 )
 
-// The levels of a history.Line.
-const (
-	levelInfo  = "info"
-	levelWarn  = "warn"
-	levelError = "error"
-)
-
 // nodeKey is the log attribute that names the node that a line is about.
 const nodeKey = "node"
 
@@ -65,13 +58,13 @@ func (e *execution) report(node NodeResult, final bool) {
 }
 
 func (e *execution) logOutcome(node NodeResult) {
-	line := history.Line{At: e.runner.now(), Level: levelWarn, Node: node.Name}
+	line := history.Line{At: e.runner.now(), Level: history.LevelWarn, Node: node.Name}
 	for _, line.Message = range node.Notes {
 		e.recorder.Log(line)
 	}
-	line.Level, line.Message = levelInfo, strings.TrimSuffix(fmt.Sprintf("%s: %s", node.Status, cmp.Or(node.Message, node.Mode)), ": ")
+	line.Level, line.Message = history.LevelInfo, strings.TrimSuffix(fmt.Sprintf("%s: %s", node.Status, cmp.Or(node.Message, node.Mode)), ": ")
 	if node.Status == history.Failed {
-		line.Level = levelError
+		line.Level = history.LevelError
 	}
 	if !node.WindowStart.IsZero() {
 		line.Message = node.Window().String() + " " + line.Message
@@ -112,7 +105,7 @@ func (h *logHandler) WithAttrs(attributes []slog.Attr) slog.Handler {
 }
 
 func (h *logHandler) Handle(_ context.Context, record slog.Record) error {
-	line := history.Line{At: h.runner.now(), Level: strings.ToLower(record.Level.String()), Node: h.node, Message: h.Pipeline.Secrets.Redact(record.Message)}
+	line := history.Line{At: h.runner.now(), Level: history.Level(strings.ToLower(record.Level.String())), Node: h.node, Message: h.Pipeline.Secrets.Redact(record.Message)}
 	record.Attrs(func(attribute slog.Attr) bool {
 		if attribute.Key == nodeKey {
 			line.Node = attribute.Value.String()

@@ -9,8 +9,8 @@ import (
 	"orchestrator/runner/warehouse"
 )
 
-// MaxQueryRows is the most rows that Query returns.
-const MaxQueryRows = 5_000_000
+// maxQueryRows is the most rows that Query returns.
+const maxQueryRows = 5_000_000
 
 // ErrRefused marks an error of Query that is the statement's and not the connection's.
 var ErrRefused = errors.New("the query failed")
@@ -19,10 +19,9 @@ var ErrRefused = errors.New("the query failed")
 func (r *Runner) Query(ctx context.Context, job Job, sql string) (rows *dag.Rows, err error) {
 	var refusal error
 	secrets := job.Pipeline.Secrets
-	err = r.look(ctx, job, func(e *execution) error {
-		e.pool.options.ReadOnly = false
+	err = r.look(ctx, job, false, func(e *execution) error {
 		return e.pool.with(ctx, func(conn warehouse.Conn) (bool, error) {
-			rows, refusal = conn.Query(ctx, sql, MaxQueryRows+1)
+			rows, refusal = conn.Query(ctx, sql, maxQueryRows+1)
 			return false, ctx.Err()
 		})
 	})
@@ -31,8 +30,8 @@ func (r *Runner) Query(ctx context.Context, job Job, sql string) (rows *dag.Rows
 		return nil, err
 	case refusal != nil:
 		return nil, fmt.Errorf("%w: %w", ErrRefused, redactError(secrets, refusal))
-	case len(rows.Values) > MaxQueryRows:
-		return nil, fmt.Errorf("%w: it gives more than %d rows; add a limit, or export with the warehouse's own COPY", ErrRefused, MaxQueryRows)
+	case len(rows.Values) > maxQueryRows:
+		return nil, fmt.Errorf("%w: it gives more than %d rows; add a limit, or export with the warehouse's own COPY", ErrRefused, maxQueryRows)
 	}
 	return rows, nil
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"orchestrator/dag"
@@ -78,15 +76,22 @@ type Request struct {
 
 	Vars         dag.Fields `json:"vars,omitempty"`
 	Target       string     `json:"target,omitempty"`
+	Profile      string     `json:"profile,omitempty"`
+	ProfilesDir  string     `json:"profiles_dir,omitempty"`
 	Threads      int        `json:"threads,omitempty"`
 	SchemaSuffix string     `json:"schema_suffix,omitempty"`
 	TablePrefix  string     `json:"table_prefix,omitempty"`
-	// State is the folder of an earlier run's artifacts, and Defer reads unselected models from there.
-	State string `json:"state,omitempty"`
-	Defer bool   `json:"defer,omitempty"`
+	// State is the folder of an earlier run's artifacts, and Defer reads unselected models from there:
+	// those that this warehouse lacks or, with FavorState, all.
+	State      string `json:"state,omitempty"`
+	Defer      bool   `json:"defer,omitempty"`
+	FavorState bool   `json:"favor_state,omitempty"`
 
 	// Withheld names the vars that were not stored, and that a retry must be given again.
 	Withheld []string `json:"withheld_vars,omitempty"`
+
+	// Schema is the default schema that the run turned out to have. Its retries must have the same.
+	Schema string `json:"schema,omitempty"`
 
 	// RetryOf is the run whose unfinished nodes and windows are all that this request does.
 	RetryOf int64 `json:"retry_of,omitempty"`
@@ -96,7 +101,7 @@ type Request struct {
 func (r Request) LoadOptions(base load.Options) load.Options {
 	base.Command, base.FullRefresh, base.Empty = string(r.Command), r.FullRefresh, r.Empty
 	base.Vars, base.Threads = base.Vars.With(r.Vars), cmp.Or(r.Threads, base.Threads)
-	base.Target = cmp.Or(r.Target, base.Target)
+	base.Target, base.Profile, base.ProfilesDir = cmp.Or(r.Target, base.Target), cmp.Or(r.Profile, base.Profile), cmp.Or(r.ProfilesDir, base.ProfilesDir)
 	base.SchemaSuffix, base.TablePrefix = cmp.Or(r.SchemaSuffix, base.SchemaSuffix), cmp.Or(r.TablePrefix, base.TablePrefix)
 	return base
 }
@@ -137,59 +142,4 @@ func (r Request) Withholding(secrets *dag.Secrets) Request {
 		return true
 	})
 	return r
-}
-
-// CommandLine is the shell command that makes the same request of the pipeline in folder.
-func (r Request) CommandLine(folder string) string {
-	words := []string{"orchestrator", string(r.Command), folder}
-	flag := func(wanted bool, flagAndValues ...string) {
-		if wanted {
-			words = append(words, flagAndValues...)
-		}
-	}
-	if r.RetryOf != 0 {
-		words = []string{"orchestrator", "retry", folder, "--run", strconv.FormatInt(r.RetryOf, 10)}
-		r = Request{}
-	}
-	from, to := "--event-time-start", "--event-time-end"
-	if r.Command == Backfill {
-		from, to = "--from", "--to"
-	}
-	vars, _ := json.Marshal(r.Vars) // Fields that came from JSON or YAML always marshal.
-	flag(!r.From.IsZero(), from, r.From.Format(time.RFC3339), to, r.To.Format(time.RFC3339))
-	flag(r.Redo != "" && r.Redo != RedoAll, "--redo", string(r.Redo))
-	flag(r.Batch > 1, "--batch", strconv.Itoa(r.Batch))
-	flag(r.FullRefresh, "--full-refresh")
-	flag(r.Empty, "--empty")
-	flag(r.FailFast, "--fail-fast")
-	flag(r.WarnError, "--warn-error")
-	flag(r.StoreFailures, "--store-failures")
-	flag(r.SchemaSuffix != "", "--schema-suffix", r.SchemaSuffix)
-	flag(r.TablePrefix != "", "--table-prefix", r.TablePrefix)
-	flag(r.State != "", "--state", r.State)
-	flag(r.Defer, "--defer")
-	flag(r.Indirect != "", "--indirect-selection", string(r.Indirect))
-	for _, resource := range r.Resources {
-		flag(true, "--resource-type", string(resource))
-	}
-	for _, resource := range r.ExcludedResources {
-		flag(true, "--exclude-resource-type", string(resource))
-	}
-	flag(len(r.IgnoreColumns) > 0, "--ignore-columns", strings.Join(r.IgnoreColumns, ","))
-	flag(r.Pinned, "--at", r.At.Format(time.RFC3339))
-	flag(r.Target != "", "--target", r.Target)
-	flag(len(r.Vars) > 0, "--vars", string(vars))
-	flag(r.Selector != "", "--selector", r.Selector)
-	flag(len(r.Select) > 0, append([]string{"--select"}, r.Select...)...)
-	flag(len(r.Exclude) > 0, append([]string{"--exclude"}, r.Exclude...)...)
-	for i, word := range words {
-		if strings.ContainsFunc(word, needsQuotes) || word == "" {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-func needsQuotes(r rune) bool {
-	return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') && !strings.ContainsRune("-_+:,./@=", r)
 }

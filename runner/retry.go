@@ -10,7 +10,6 @@ import (
 	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner/history"
-	"orchestrator/runner/materialize"
 )
 
 // ErrSucceeded is why a run that left nothing undone is not retried.
@@ -80,83 +79,78 @@ func checkFirst(ctx context.Context, store *history.Store, retry history.Run) er
 	return err
 }
 
-// leftover is what a run left undone of one node. Without windows it is the whole node.
+// leftover is what a retry takes over from the runs before it.
 type leftover struct {
-	windows []dag.Window
+	// nodes has, by ID, each node that is left undone and its windows, or none for the whole node. It is nil
+	// if the request is no retry, or retries a run that never got as far as choosing its nodes.
+	nodes map[string][]dag.Window
+	// selected is the IDs of all the nodes of those runs, done or not.
+	selected map[string]bool
 }
 
-// readLeftover finds, by node ID, what the retried run did not finish. It is nil if the request is no
-// retry, or retries a run that never got as far as choosing its nodes.
-func readLeftover(ctx context.Context, p *load.Pipeline, store *history.Store, request Request) (left map[string]leftover, err error) {
+// of keeps the nodes that are left to do.
+func (l leftover) of(nodes []*dag.Model) []*dag.Model {
+	return slices.DeleteFunc(slices.Clone(nodes), func(m *dag.Model) bool { _, left := l.nodes[m.ID]; return !left })
+}
+
+// readLeftover refuses a retry that would build in another place than its run did.
+func readLeftover(ctx context.Context, p *load.Pipeline, store *history.Store, request Request) (leftover, error) {
 	if request.RetryOf == 0 {
-		return nil, nil
+		return leftover{}, nil
 	}
 	chain, err := ancestry(ctx, store, request.RetryOf)
 	if err != nil {
-		return nil, err
+		return leftover{}, err
 	}
+	left := leftover{selected: map[string]bool{}}
 	// placed is the run that says where the work belongs: the last that did any, or else the first.
 	var placed history.Run
 	// A retry that was stopped early knows less than the run before it, so each is asked in turn.
 	for _, run := range chain {
-		if left == nil && run.Warehouse != "" {
+		if left.nodes == nil && run.Warehouse != "" {
 			placed = run
 		}
 		attempts, err := store.Attempts(ctx, run.ID)
 		if err != nil {
-			return nil, err
+			return leftover{}, err
+		}
+		for _, a := range attempts {
+			left.selected[a.NodeID] = true
 		}
 		earlier := unfinished(attempts, p.Zone)
-		if left == nil && len(attempts) > 0 {
-			left = earlier
+		if left.nodes == nil && len(attempts) > 0 {
+			left.nodes = earlier
 		}
-		for node, now := range left {
-			if now.windows == nil {
-				left[node] = earlier[node]
+		for id, windows := range left.nodes {
+			if windows == nil {
+				left.nodes[id] = earlier[id]
 			}
 		}
 	}
 	if now := DescribeWarehouse(p); placed.Warehouse != "" && placed.Warehouse != now {
-		return nil, dag.Errorf(dag.Pos{}, "run %d was on %s, and this is %s", placed.ID, placed.Warehouse, now).
+		return leftover{}, dag.Errorf(dag.Pos{}, "run %d was on %s, and this is %s", placed.ID, placed.Warehouse, now).
 			WithHint("pass the same --warehouse as that run, or start a new run")
+	}
+	if now := p.Secrets.Redact(p.Schema); request.Schema != "" && request.Schema != now {
+		return leftover{}, dag.Errorf(dag.Pos{}, "run %d built in the schema %s, and this is %s", request.RetryOf, request.Schema, now).
+			WithHint("give the retry the profile and environment that the run had, or start a new run")
 	}
 	return left, nil
 }
 
-// leftOf keeps the nodes that are left to do.
-func leftOf(nodes []*dag.Model, left map[string]leftover) []*dag.Model {
-	return slices.DeleteFunc(slices.Clone(nodes), func(m *dag.Model) bool { _, is := left[m.ID]; return !is })
-}
-
-func unfinished(attempts []history.Attempt, zone *time.Location) map[string]leftover {
-	left := map[string]leftover{}
+// unfinished finds the nodes and windows whose last attempt did not succeed. It takes Store.Attempts' order.
+func unfinished(attempts []history.Attempt, zone *time.Location) map[string][]dag.Window {
+	left := map[string][]dag.Window{}
 	for i, a := range attempts {
 		isLast := i+1 == len(attempts) || attempts[i+1].NodeID != a.NodeID || !attempts[i+1].WindowStart.Equal(a.WindowStart)
-		node, nodeLeft := left[a.NodeID]
+		windows, nodeLeft := left[a.NodeID]
 		switch {
 		case !isLast || a.Status.OK():
 		case a.WindowStart.IsZero():
-			left[a.NodeID] = leftover{}
+			left[a.NodeID] = nil
 		case nodeLeft:
-			left[a.NodeID] = leftover{append(node.windows, dag.Window{Start: a.WindowStart.In(zone), End: a.WindowEnd.In(zone)})}
+			left[a.NodeID] = append(windows, dag.Window{Start: a.WindowStart.In(zone), End: a.WindowEnd.In(zone)})
 		}
 	}
 	return left
-}
-
-// failedWindows lists the model's windows in span whose latest attempt failed or was cut short.
-func (e *execution) failedWindows(ctx context.Context, m *dag.Model, span dag.Window) ([]dag.Window, error) {
-	windows, err := materialize.Period(m).Covering(span)
-	if err != nil || e.Store == nil {
-		return []dag.Window{}, err
-	}
-	attempts, err := e.Store.WindowAttempts(ctx, m.ID, dag.Window{Start: windows[0].Start, End: windows[len(windows)-1].End})
-	failed := map[dag.Window]bool{}
-	for _, a := range attempts {
-		first, _ := slices.BinarySearchFunc(windows, a.WindowStart, func(w dag.Window, at time.Time) int { return w.Start.Compare(at) })
-		for i := first; i < len(windows) && windows[i].Start.Before(a.WindowEnd) && !a.StartedAt.IsZero(); i++ {
-			failed[windows[i]] = a.Status.Finished() && !a.Status.OK()
-		}
-	}
-	return slices.DeleteFunc(windows, func(w dag.Window) bool { return !failed[w] }), err
 }

@@ -38,9 +38,6 @@ type Job struct {
 	// Run holds the request. For Execute it is stored and Running; otherwise it need not be stored.
 	Run      history.Run
 	Observer Observer
-	// Methods adds selector methods, and Deferred is dag.Invocation's.
-	Methods  map[string]dag.Method
-	Deferred func(selected []*dag.Model) map[string]dag.Relation
 }
 
 // Observer follows a run. Its methods are called one at a time, and no text given to them holds a secret.
@@ -120,7 +117,7 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Report, error) {
 func (r *Runner) Fail(ctx context.Context, store *history.Store, run history.Run, cause error) error {
 	run.Status, run.Error, run.FinishedAt = history.Failed, cause.Error(), r.now()
 	recorder := store.Record(ctx, run, func() {})
-	recorder.Log(history.Line{At: run.FinishedAt, Level: levelError, Message: run.Error})
+	recorder.Log(history.Line{At: run.FinishedAt, Level: history.LevelError, Message: run.Error})
 	return recorder.Finish(ctx, run)
 }
 

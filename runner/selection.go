@@ -12,20 +12,21 @@ import (
 	"orchestrator/dag"
 	"orchestrator/dag/load"
 	"orchestrator/runner/history"
+	"orchestrator/runner/state"
 )
 
 // Select lists, parents first, the nodes that a request works on. With no Command it keeps every sort of node.
 func Select(ctx context.Context, p *load.Pipeline, store *history.Store, request Request) ([]*dag.Model, error) {
-	if left, err := readLeftover(ctx, p, store, request); left != nil || err != nil {
-		return leftOf(p.Graph.Models, left), err
+	if left, err := readLeftover(ctx, p, store, request); left.nodes != nil || err != nil {
+		return left.of(p.Graph.Models), err
 	}
-	selected, _, err := choose(p, request, nil)
+	selected, _, err := choose(p, request)
 	return selected, err
 }
 
-// choose applies a request's selectors, with further methods. unmatched describes the selectors that found nothing.
-func choose(p *load.Pipeline, request Request, methods map[string]dag.Method) (selected []*dag.Model, unmatched []string, err error) {
-	selection := dag.Selection{Indirect: request.Indirect, Methods: methods}
+// choose applies a request's selectors. unmatched describes the selectors that found nothing.
+func choose(p *load.Pipeline, request Request) (selected []*dag.Model, unmatched []string, err error) {
+	selection := dag.Selection{Indirect: request.Indirect, Methods: state.Methods(p, request.State)}
 	if selection.Include, err = dag.ParseSelector(request.Select...); err != nil {
 		return nil, nil, err
 	}
@@ -84,17 +85,22 @@ func (c Command) takes(m *dag.Model, testsRunWithModels bool) bool {
 	case Backfill:
 		return builds && !m.IsTest()
 	case Verify:
-		return m.Kind == dag.Incremental || m.Kind == dag.Aggregate || m.Kind == dag.Snapshot
+		return Verifiable(m)
 	}
 	return true
 }
 
+// Verifiable reports whether verify can compare the model's table with a rebuild.
+func Verifiable(m *dag.Model) bool {
+	return m.Kind == dag.Incremental || m.Kind == dag.Aggregate || m.Kind == dag.Snapshot
+}
+
 // Check refuses, without touching the warehouse, a request that could not start.
 func (r *Runner) Check(p *load.Pipeline, request Request) error {
-	if err := checkEngine(p.Connection); err != nil || request.State != "" {
+	if err := checkEngine(p.Connection); err != nil {
 		return err
 	}
-	selected, unmatched, err := choose(p, request, nil)
+	selected, unmatched, err := choose(p, request)
 	switch {
 	case err != nil:
 		return err

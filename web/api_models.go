@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"time"
 
 	"orchestrator/dag"
 	"orchestrator/runner/history"
@@ -84,21 +83,10 @@ func (s *server) getCoverage(w http.ResponseWriter, r *http.Request, m model) er
 	if err != nil {
 		return err
 	}
-	type spanJSON struct {
-		Start time.Time `json:"start"`
-		End   time.Time `json:"end"`
-	}
-	spans := func(windows []dag.Window) []spanJSON {
-		all := []spanJSON{}
-		for _, window := range windows {
-			all = append(all, spanJSON(window))
-		}
-		return all
-	}
 	return writeJSON(w, http.StatusOK, struct {
-		Period   dag.Period `json:"period"`
-		Fillable bool       `json:"fillable"`
-		Built    []spanJSON `json:"built"`
-		Gaps     []spanJSON `json:"gaps"`
-	}{c.Period, c.Fillable, spans(c.Built), spans(c.Gaps)})
+		Period   dag.Period   `json:"period"`
+		Fillable bool         `json:"fillable"`
+		Built    []dag.Window `json:"built"`
+		Gaps     []dag.Window `json:"gaps"`
+	}{c.Period, c.Fillable, append([]dag.Window{}, c.Built...), append([]dag.Window{}, c.Gaps...)})
 }

@@ -49,9 +49,7 @@ func (s *server) showBackfill(w http.ResponseWriter, r *http.Request, p pipeline
 		v.Order.From, v.Order.To = p.bound(dag.Day.Containing(p.now.In(p.Zone).AddDate(0, 0, -7)).Start), p.bound(today)
 		var loaded *load.Pipeline
 		loaded, err = s.scheduler.Loaded(r.Context(), p.Name)
-		v.Windowless = err == nil && !slices.ContainsFunc(loaded.Graph.Models, func(m *dag.Model) bool {
-			return m.Kind == dag.Incremental && m.Config.EventTime != ""
-		})
+		v.Windowless = err == nil && !slices.ContainsFunc(loaded.Graph.Models, runner.Backfillable)
 	}
 	status := http.StatusOK
 	if err != nil {

@@ -117,10 +117,6 @@ func (s *server) showModel(w http.ResponseWriter, r *http.Request, m model) erro
 	return s.render(w, r, http.StatusOK, frame{Title: m.Label() + " in " + m.In.Name}, modelPage(v))
 }
 
-func (m model) verifiable() bool {
-	return m.Kind == dag.Incremental || m.Kind == dag.Aggregate || m.Kind == dag.Snapshot
-}
-
 func (m model) compiles() bool { return runnable(m.Model) && (m.Query != nil || m.Script != nil) }
 
 func (s *server) compile(ctx context.Context, m model) (string, error) {

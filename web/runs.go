@@ -19,10 +19,6 @@ const (
 	maxPerPage  = 1000
 )
 
-func runStatuses() []history.Status {
-	return []history.Status{history.Failed, history.Success, history.Running, history.Queued, history.Cancelled, history.Interrupted, history.Skipped}
-}
-
 func triggers() []history.Trigger {
 	return []history.Trigger{history.Schedule, history.Manual, history.Backfill, history.Retry}
 }
@@ -94,7 +90,7 @@ func readRuns(r *http.Request, p pipeline, filter history.Filter) (rows []runRow
 	var sinceErr, untilErr error
 	filter.Since, sinceErr = readTime("since", r.FormValue("since"), p.Zone)
 	filter.Until, untilErr = readTime("until", r.FormValue("until"), p.Zone)
-	err = cmp.Or(oneOf("status", filter.Status, runStatuses()...), oneOf("trigger", filter.Trigger, triggers()...), sinceErr, untilErr)
+	err = cmp.Or(oneOf("status", filter.Status, history.RunStatuses()...), oneOf("trigger", filter.Trigger, triggers()...), sinceErr, untilErr)
 	if err != nil || p.Store == nil {
 		return nil, err
 	}

@@ -59,6 +59,11 @@ func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
 		return err
 	}
 	defer job.Store.Close()
+	if f.request.RetryOf != 0 { // One that is refused is not stored, or the next would take over its flags.
+		if _, err := runner.Select(ctx, p, job.Store, f.request); err != nil {
+			return err
+		}
+	}
 	job.Run.Status, job.Run.StartedAt, job.Run.Warehouse = history.Running, time.Now().UTC(), runner.DescribeWarehouse(p)
 	if err := job.Store.Create(ctx, &job.Run); err != nil {
 		return err
@@ -76,7 +81,7 @@ func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
 	}
 	// The tables are built whatever becomes of the artifacts, and the exit code must say so.
 	if err := artifacts.WriteRun(p, report); err != nil {
-		console.Log(history.Line{At: time.Now(), Level: "warn", Message: "write the artifacts: " + err.Error()})
+		console.Log(history.Line{At: time.Now(), Level: history.LevelWarn, Message: "write the artifacts: " + err.Error()})
 	}
 	if console.end(report); err != nil {
 		return err

@@ -116,7 +116,7 @@ func (a *app) reportCompiled(job runner.Job, compiled []runner.Compiled) error {
 	var problems dag.Diagnostics
 	for _, c := range compiled {
 		if c.Model.Unsupported != nil {
-			job.Observer.Log(history.Line{At: time.Now(), Level: "warn", Message: c.Err.Error()})
+			job.Observer.Log(history.Line{At: time.Now(), Level: history.LevelWarn, Message: c.Err.Error()})
 		} else {
 			problems.Add(c.Model.Pos, c.Err)
 		}

@@ -46,7 +46,7 @@ func (a *app) newConsole(out io.Writer, zone *time.Location) *console {
 
 func (a *app) printError(err error) {
 	if a.logFormat == "json" {
-		_ = json.NewEncoder(a.stderr).Encode(history.Line{At: time.Now(), Level: "error", Message: err.Error()}) // There is nowhere left to report to.
+		_ = json.NewEncoder(a.stderr).Encode(history.Line{At: time.Now(), Level: history.LevelError, Message: err.Error()}) // There is nowhere left to report to.
 		return
 	}
 	fmt.Fprintln(a.stderr, printable(err.Error()))
@@ -62,12 +62,12 @@ func (c *console) Begin(total int) {
 // Log implements runner.Observer.
 func (c *console) Log(line history.Line) {
 	switch {
-	case c.quiet && line.Level != "error":
+	case c.quiet && line.Level != history.LevelError:
 	case c.json:
 		c.encode(line)
 	case line.Node != "":
 		c.Log(history.Line{Level: line.Level, Message: line.Node + ": " + line.Message})
-	case line.Level == "warn":
+	case line.Level == history.LevelWarn:
 		c.print(c.paint(yellow, "warning: ") + printable(line.Message))
 	default:
 		c.print(printable(line.Message))
@@ -101,8 +101,8 @@ func (c *console) Update(node runner.NodeResult) {
 	}
 }
 
-func level(status history.Status) string {
-	return cmp.Or(map[history.Status]string{history.Failed: "error", history.Warned: "warn"}[status], "info")
+func level(status history.Status) history.Level {
+	return cmp.Or(map[history.Status]history.Level{history.Failed: history.LevelError, history.Warned: history.LevelWarn}[status], history.LevelInfo)
 }
 
 func (c *console) windowEnded(node runner.NodeResult) {
@@ -111,13 +111,13 @@ func (c *console) windowEnded(node runner.NodeResult) {
 	left := time.Since(count.began) / time.Duration(count.done) * time.Duration(count.total-count.done)
 	text := fmt.Sprintf("%d of %d windows, about %s left", count.done, count.total, left.Round(time.Second))
 	if node.Status == history.Failed {
-		c.Log(history.Line{At: node.FinishedAt, Level: "error", Node: node.Name, Message: fmt.Sprintf("window %s failed: %s", node.Window(), dag.FirstLine(node.Message))})
+		c.Log(history.Line{At: node.FinishedAt, Level: history.LevelError, Node: node.Name, Message: fmt.Sprintf("window %s failed: %s", node.Window(), dag.FirstLine(node.Message))})
 	}
 	if c.progress != nil {
 		c.progress.describe(node.Name, text)
 	} else if time.Since(count.told) >= windowInterval {
 		count.told = time.Now()
-		c.Log(history.Line{At: count.told, Level: "info", Node: node.Name, Message: text})
+		c.Log(history.Line{At: count.told, Level: history.LevelInfo, Node: node.Name, Message: text})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"orchestrator/dag"
 	"orchestrator/dag/dbt"
@@ -19,29 +20,27 @@ import (
 // to any command.
 func (a *app) dbtCommands(root *cobra.Command) []*cobra.Command {
 	flags := root.PersistentFlags()
-	// Each of these is dbt's flag for a variable that is read where it is needed.
-	for name, variable := range map[string]string{"profile": "DBT_PROFILE", "target-path": "DBT_TARGET_PATH"} {
-		flags.Func(name, "", func(value string) error { return os.Setenv(variable, value) })
-		flags.Lookup(name).Hidden = true
-	}
-	for name, variable := range map[string]string{"no-use-colors": "NO_COLOR", "favor-state": "DBT_FAVOR_STATE"} {
-		flags.BoolFunc(name, "", func(value string) error { return os.Setenv(variable, value) })
-		flags.Lookup(name).Hidden = true
-	}
+	// These two set a variable that is read where it is needed.
+	flags.Func("target-path", "", func(value string) error { return os.Setenv("DBT_TARGET_PATH", value) })
+	flags.BoolFunc("no-use-colors", "", func(value string) error { return os.Setenv("NO_COLOR", value) })
 	// These ask for what is always so: there is no parse cache, version check, telemetry or cache that outlives a run.
 	for _, name := range []string{"no-partial-parse", "no-version-check", "no-send-anonymous-usage-stats", "no-populate-cache", "write-json"} {
 		flags.Bool(name, false, "")
-		flags.Lookup(name).Hidden = true
 	}
-	// Each command that can warn has this flag itself. It is here so that it may stand before the command's name.
+	// Each command that uses one of these has it itself. They are here so that they may stand before its name.
 	flags.Bool("warn-error", false, "")
-	flags.Lookup("warn-error").Hidden = true
+	flags.Bool("favor-state", false, "")
+	flags.String("profile", "", "")
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Usage == "" })
 	return []*cobra.Command{a.depsCommand(), a.sourceCommand(), a.operationCommand(), a.showCommand(), a.parseCommand(), a.debugCommand()}
 }
 
 // readDbtVariables gives the flags that the command has, and was not given, the values of dbt's variables for them.
 func readDbtVariables(c *cobra.Command) error {
-	for _, name := range [...]string{"target", "state", "defer", "full-refresh", "fail-fast", "warn-error", "empty", "store-failures", "indirect-selection", "quiet"} {
+	for _, name := range [...]string{
+		"target", "profile", "profiles-dir", "state", "defer", "favor-state", "full-refresh", "fail-fast", "warn-error", "empty",
+		"store-failures", "indirect-selection", "quiet",
+	} {
 		variable := "DBT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		if flag, value := c.Flags().Lookup(name), os.Getenv(variable); flag != nil && !flag.Changed && value != "" && flag.Value.Set(value) != nil {
 			return fmt.Errorf("%s is %q: want true or false", variable, value)

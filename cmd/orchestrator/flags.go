@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,11 +46,15 @@ func spreadLists(args []string) (spread []string) {
 	return spread
 }
 
-func checkChoice(flag, value string, choices ...string) error {
+func checkChoice[S ~string](flag string, value S, choices ...S) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return fmt.Errorf("%s is %q: want %s", flag, value, strings.Join(choices, ", "))
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	return fmt.Errorf("%s is %q: want %s", flag, value, strings.Join(names, ", "))
 }
 
 // requestFlags is the flags from which a command makes its runner.Request. A command adds the groups
@@ -70,7 +75,8 @@ type requestFlags struct {
 func (f *requestFlags) addLoad(c *cobra.Command) {
 	flags := c.Flags()
 	flags.StringVar(&f.options.Warehouse, "warehouse", "", "duckdb:PATH, or a postgres:// or trino:// `URL`")
-	flags.StringVar(&f.options.ProfilesDir, "profiles-dir", "", "the `folder` of dbt's profiles.yml")
+	flags.StringVar(&f.request.Profile, "profile", "", "the dbt profile's `name`, in place of the project's")
+	flags.StringVar(&f.request.ProfilesDir, "profiles-dir", "", "the `folder` of dbt's profiles.yml")
 	flags.StringVarP(&f.request.Target, "target", "t", "", "the dbt profile's `target`")
 	flags.StringVar(&f.vars, "vars", "", "variables, as `YAML` or as a=1,b=2")
 	flags.StringVar(&f.request.SchemaSuffix, "schema-suffix", "", "added to Dataform's schema names")
@@ -92,8 +98,7 @@ func (f *requestFlags) addSelect(a *app, c *cobra.Command) {
 	flags.StringSliceVar(&f.actions, "actions", nil, "take the nodes with these `names`, as in Dataform")
 	flags.BoolVar(&f.includeDeps, "include-deps", false, "with --tags or --actions, also what they depend on")
 	flags.BoolVar(&f.includeDependent, "include-dependents", false, "with --tags or --actions, also what depends on them")
-	flags.StringVar(&f.request.State, "state", "", "the target `folder` of an earlier run, for state: and result: selectors")
-	flags.BoolVar(&f.request.Defer, "defer", false, "read models that are not selected from where --state has them")
+	f.addState(c)
 	flags.VarP(flags.Lookup("select").Value, "models", "m", "")
 	flags.Lookup("models").Hidden = true
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -102,6 +107,14 @@ func (f *requestFlags) addSelect(a *app, c *cobra.Command) {
 	for _, name := range [...]string{"select", "exclude"} {
 		_ = c.RegisterFlagCompletionFunc(name, a.completeNodes) // It fails only for a flag that does not exist.
 	}
+}
+
+// addState adds the flags that look back at an earlier run.
+func (f *requestFlags) addState(c *cobra.Command) {
+	flags := c.Flags()
+	flags.StringVar(&f.request.State, "state", "", "the target `folder` of an earlier run, for state: and result: selectors")
+	flags.BoolVar(&f.request.Defer, "defer", false, "read models that are not selected from where --state has them")
+	flags.BoolVar(&f.request.FavorState, "favor-state", false, "with --defer, also those that exist in this warehouse")
 }
 
 // addBuild adds the flags that decide how nodes are built.
@@ -131,6 +144,13 @@ func (f *requestFlags) finish() error {
 		return err
 	}
 	r.Vars = r.Vars.With(vars)
+	for _, dir := range [...]*string{&r.ProfilesDir, &r.State} {
+		if *dir != "" { // A retry may start in another folder.
+			if *dir, err = filepath.Abs(*dir); err != nil {
+				return err
+			}
+		}
+	}
 	if r.Threads < 0 {
 		return fmt.Errorf("--threads is %d: want 1 or more", r.Threads)
 	}

@@ -28,7 +28,7 @@ func (a *app) historyCommand() *cobra.Command {
 				return err
 			}
 			if filter.Status != "" {
-				if err := checkChoice("--status", string(filter.Status), "queued", "running", "success", "failed", "cancelled", "interrupted", "skipped"); err != nil {
+				if err := checkChoice("--status", filter.Status, history.RunStatuses()...); err != nil {
 					return err
 				}
 			}

@@ -15,7 +15,7 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init FOLDER", Short: "Write the example pipelines into a folder", Example: "  orchestrator init demo\n  orchestrator serve demo",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: completeFolder,
+		Args: arguments(1, 1), ValidArgsFunction: completeFolder,
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := args[0]
 			examples, err := fs.ReadDir(pipelines.FS, ".")

@@ -14,12 +14,12 @@ import (
 
 func (a *app) operationCommand() *cobra.Command {
 	f := &requestFlags{}
-	var arguments string
+	var macroArgs string
 	c := &cobra.Command{
-		Use: "run-operation [FOLDER] MACRO", Short: "Call a macro", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFolder,
+		Use: "run-operation [FOLDER] MACRO", Short: "Call a macro", Args: arguments(1, 2), ValidArgsFunction: completeFolder,
 		Example: `  orchestrator run-operation grant_select --args '{role: reporter}'`,
 		RunE: func(c *cobra.Command, args []string) error {
-			values, err := parseVars(arguments)
+			values, err := parseVars(macroArgs)
 			if err != nil {
 				return errors.New(strings.ReplaceAll(err.Error(), "--vars", "--args"))
 			}
@@ -39,16 +39,15 @@ func (a *app) operationCommand() *cobra.Command {
 				job.Observer = macroOutput{job.Observer, a}
 			}
 			return a.use(c.Context(), job, false, func(scope *dag.Scope) error {
-				scope.Selected, scope.Deferred = nil, deferAll(job)
+				scope.Selected = nil
 				_, err := script(c.Context(), scope)
 				return err
 			})
 		},
 	}
 	f.addLoad(c)
-	c.Flags().StringVar(&arguments, "args", "", "the macro's arguments, as `YAML`")
-	c.Flags().StringVar(&f.request.State, "state", "", "the target `folder` of an earlier run")
-	c.Flags().BoolVar(&f.request.Defer, "defer", false, "read models from where --state has them")
+	c.Flags().StringVar(&macroArgs, "args", "", "the macro's arguments, as `YAML`")
+	f.addState(c)
 	return c
 }
 
@@ -59,7 +58,7 @@ type macroOutput struct {
 }
 
 func (o macroOutput) Log(line history.Line) {
-	if line.Level == "info" {
+	if line.Level == history.LevelInfo {
 		fmt.Fprintln(o.app.stdout, printable(line.Message))
 	} else {
 		o.Observer.Log(line)

@@ -25,6 +25,17 @@ func folderArgument(c *cobra.Command, args []string) error {
 	return nil
 }
 
+// arguments allows from least to most arguments, and otherwise shows how the command is used.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			example, _, _ := strings.Cut(strings.TrimSpace(c.Example), "\n")
+			return fmt.Errorf("usage: %s\n  hint: as in: %s", c.UseLine(), example)
+		}
+		return nil
+	}
+}
+
 func completeFolder(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return nil, cobra.ShellCompDirectiveFilterDirs
 }
@@ -63,10 +74,7 @@ func (a *app) loadJob(ctx context.Context, dir string, f *requestFlags) (runner.
 		return runner.Job{}, err
 	}
 	job := runner.Job{Pipeline: p, Observer: a.newConsole(a.stderr, p.Zone)}
-	if job.Run, err = f.request.Withholding(p.Secrets).NewRun(time.Now()); err != nil {
-		return job, err
-	}
-	err = a.addState(ctx, &job, f.request)
+	job.Run, err = f.request.Withholding(p.Secrets).NewRun(time.Now())
 	return job, err
 }
 

@@ -18,7 +18,7 @@ func (a *app) queryCommand() *cobra.Command {
 	f := &requestFlags{options: load.Options{SettingsOnly: true}}
 	var output string
 	c := &cobra.Command{
-		Use: "query [FOLDER] SQL", Short: "Run SQL on the pipeline's warehouse", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFolder,
+		Use: "query [FOLDER] SQL", Short: "Run SQL on the pipeline's warehouse", Args: arguments(1, 2), ValidArgsFunction: completeFolder,
 		Example: `  orchestrator query shop 'select * from shop.orders limit 5'
   orchestrator query shop 'select count(*) from shop.orders' --output csv`,
 		RunE: func(c *cobra.Command, args []string) error {

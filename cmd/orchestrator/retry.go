@@ -53,6 +53,13 @@ func (f *requestFlags) retry(run history.Run, flags *pflag.FlagSet) error {
 			return fmt.Errorf("run %d had --%s %q, and a retry builds the same tables\n  hint: leave the flag out, or start a new run", run.ID, kept[0], kept[1])
 		}
 	}
+	// The profiles may have moved. The runner refuses them if they now lead to another warehouse or schema.
+	if flags.Changed("profiles-dir") || r.ProfilesDir == "" {
+		r.ProfilesDir = f.request.ProfilesDir
+	}
+	if flags.Changed("profile") || r.Profile == "" {
+		r.Profile = f.request.Profile
+	}
 	if flags.Changed("warn-error") {
 		r.WarnError = f.request.WarnError
 	}

@@ -39,7 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 			return nil
 		}
 		if a.projectDir = defaultServed; !files.Exists(".", defaultServed) {
-			return errors.New("there is no folder named pipelines here\n  hint: name a pipeline or a folder of them, as in: orchestrator serve FOLDER")
+			return errors.New("there is no folder named pipelines here\n  hint: name a pipeline or a folder of them (. for this one), or write the examples with: orchestrator init pipelines")
 		}
 		return nil
 	}

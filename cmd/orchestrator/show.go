@@ -43,7 +43,6 @@ func (a *app) showCommand() *cobra.Command {
 						return err
 					}
 				}
-				scope.Deferred = deferAll(job)
 				return a.show(ctx, scope, models, limit, output)
 			})
 		})

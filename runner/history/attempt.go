@@ -131,19 +131,3 @@ func (s *Store) Text(ctx context.Context, id int64) (Text, error) {
 	err := json.Unmarshal(body, &text)
 	return text, s.explain(err)
 }
-
-// Line is one line of a run's log. Node is the name of the node that it is about, if any.
-type Line struct {
-	At      time.Time `json:"time"`
-	Level   string    `json:"level"`
-	Node    string    `json:"node,omitempty"`
-	Message string    `json:"message"`
-}
-
-// Log gives the last limit lines of a run's log, oldest first.
-func (s *Store) Log(ctx context.Context, runID int64, limit int) ([]Line, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (line Line, err error) {
-		err = rows.Scan(instant{&line.At}, &line.Level, &line.Node, &line.Message)
-		return line, err
-	}, "select at, level, node, message from (select rowid as n, * from logs where run_id = ? order by rowid desc limit ?) order by n", runID, limit)
-}

@@ -83,7 +83,7 @@ func (r *Recorder) Log(line Line) {
 	r.pending.lines = append(r.pending.lines, line)
 }
 
-// Update records the run's status, counts, warehouse and error.
+// Update records the run's status, counts, request, warehouse and error.
 func (r *Recorder) Update(run Run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -126,9 +126,9 @@ func (r *Recorder) flush(ctx context.Context) error {
 
 func (b batch) write(ctx context.Context, tx *sql.Tx, run Run) error {
 	c := run.Counts
-	_, err := tx.ExecContext(ctx, `update runs set status = ?, warehouse = ?, finished_at = ?, error = ?,
+	_, err := tx.ExecContext(ctx, `update runs set status = ?, request = ?, warehouse = ?, finished_at = ?, error = ?,
   pass = ?, warn = ?, failed = ?, skip = ?, no_op = ?, total = ? where id = ?`,
-		run.Status, run.Warehouse, micros(run.FinishedAt), run.Error, c.Pass, c.Warn, c.Error, c.Skip, c.NoOp, c.Total, run.ID)
+		run.Status, string(run.Request), run.Warehouse, micros(run.FinishedAt), run.Error, c.Pass, c.Warn, c.Error, c.Skip, c.NoOp, c.Total, run.ID)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,11 @@ const (
 	NoOp        Status = "no-op"
 )
 
+// RunStatuses lists the statuses that a run can have, those most often looked for first.
+func RunStatuses() []Status {
+	return []Status{Failed, Success, Running, Queued, Cancelled, Interrupted, Skipped}
+}
+
 // Finished reports whether the status is final.
 func (s Status) Finished() bool { return s != Queued && s != Running }
 

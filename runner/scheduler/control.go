@@ -62,7 +62,7 @@ func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Requ
 	if s.isStopping() {
 		return history.Run{}, ErrStopping
 	}
-	asServed := len(request.Vars) == 0 && request.Target == ""
+	asServed := len(request.Vars) == 0 && request.Target+request.Profile+request.ProfilesDir == ""
 	request = withOptions(request, s.options.Load, p.source.status().secrets)
 	if err := p.check(ctx, request, asServed); err != nil {
 		return history.Run{}, err
@@ -83,9 +83,6 @@ func (s *Scheduler) Submit(ctx context.Context, name string, request runner.Requ
 
 // check loads the pipeline for the request, unless it asks for the pipeline as it is served.
 func (p *pipeline) check(ctx context.Context, request runner.Request, asServed bool) error {
-	if request.State != "" {
-		return refusal{ErrRefused, errors.New("a run with --state can be started only from the command line")}
-	}
 	var loaded *load.Pipeline
 	var err error
 	if asServed {

@@ -8,7 +8,7 @@ import (
 	"orchestrator/runner"
 )
 
-// withOptions puts the server's target and vars into a request, so that a retry from the command line,
+// withOptions puts the server's profile, target and vars into a request, so that a retry from the command line,
 // or by another server, builds the same tables. A var that holds a secret is only named, as is every
 // one until a load has said what the secrets are.
 func withOptions(request runner.Request, options load.Options, secrets *dag.Secrets) runner.Request {
@@ -26,13 +26,14 @@ func withOptions(request runner.Request, options load.Options, secrets *dag.Secr
 	options.Vars, request.Withheld = served.Vars, served.Withheld
 	o := request.LoadOptions(options)
 	request.Target, request.Vars, request.SchemaSuffix, request.TablePrefix = o.Target, o.Vars, o.SchemaSuffix, o.TablePrefix
+	request.Profile, request.ProfilesDir = o.Profile, o.ProfilesDir
 	return request
 }
 
-// loadOptions gives a stored request only what it could not store: it has its own target, and
-// the vars that are not withheld.
+// loadOptions gives a stored request what it could not store, and the server's profile if it names none.
+// It has its own target, and the vars that are not withheld.
 func (s *Scheduler) loadOptions(request runner.Request) load.Options {
 	o := s.options.Load
 	withheld := slices.DeleteFunc(slices.Clone(o.Vars), func(field dag.Field) bool { return !slices.Contains(request.Withheld, field.Key) })
-	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
+	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, Profile: o.Profile, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
 }

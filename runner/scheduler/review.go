@@ -62,7 +62,7 @@ func (r *round) failed(run history.EndedRun) {
 // somewhere else, as a developer's does.
 func (r *round) succeeded(run history.EndedRun) {
 	request, err := runner.RequestOf(run.Run)
-	elsewhere := r.warehouse != "" && run.Warehouse != r.warehouse || request.Target != r.options.Target ||
+	elsewhere := r.warehouse != "" && run.Warehouse != r.warehouse || request.Target != r.options.Target || request.Profile != r.options.Profile ||
 		request.SchemaSuffix != r.options.SchemaSuffix || request.TablePrefix != r.options.TablePrefix
 	if err != nil || elsewhere && run.Trigger != history.Schedule {
 		return

@@ -86,7 +86,7 @@ func (f *File) readHead() (head, error) {
 	defer text.Close()
 	var buffer bytes.Buffer
 	h := head{line: 1}
-	for lines := 0; lines < f.options.skipRows+20 && len(h.text) <= MaxRow && !h.whole; {
+	for lines := 0; lines < f.options.skipRows+20 && len(h.text) <= maxRow && !h.whole; {
 		n, err := buffer.ReadFrom(io.LimitReader(text, bufferSize))
 		if err != nil {
 			return h, err

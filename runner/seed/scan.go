@@ -92,8 +92,8 @@ func (s *scanner) next() bool {
 }
 
 func (s *scanner) fill() {
-	if len(s.unread) >= MaxRow {
-		s.err = errorAt(s.line, "the row is larger than %d MB", MaxRow>>20).
+	if len(s.unread) >= maxRow {
+		s.err = errorAt(s.line, "the row is larger than %d MB", maxRow>>20).
 			WithHint("look for a quote that opens on this line and is never closed")
 		return
 	}

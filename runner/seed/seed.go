@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// MaxRow is the size of the largest row, in bytes.
-	MaxRow = 8 << 20
+	// maxRow is the size of the largest row, in bytes.
+	maxRow = 8 << 20
 	// maxColumns is PostgreSQL's limit, the lowest of the warehouses'.
 	maxColumns = 1600
 )

@@ -113,7 +113,7 @@ func TestSettings(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	long := strings.Repeat("x", MaxRow-100)
+	long := strings.Repeat("x", maxRow-100)
 	check(t, []reads{
 		{name: "largest row", text: "a,b\n1," + long + "\r\n2,y\n", want: "a:integer b:text\n1," + long + "\n2,y\n"},
 		{name: "row too large", text: "a,b\n1,x\n2,\"" + long + long + "\"\n", fails: "s.csv:3:…larger than 8 MB"},

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"orchestrator/dag"
+	"orchestrator/runner/state"
+)
+
+// prepare reads the request and selects its nodes. The caller closes the pool.
+func (e *execution) prepare(ctx context.Context, readOnly bool) (err error) {
+	p := e.Pipeline
+	e.log = slog.New(&logHandler{execution: e})
+	e.pool = e.runner.newPool(p, readOnly, e.log)
+	if e.request, err = RequestOf(e.Run); err != nil {
+		return err
+	}
+	e.invocation = &dag.Invocation{
+		Graph: p.Graph, ID: uuid.NewString(), Engine: p.Connection.Engine, Time: e.request.At.In(p.Zone), Log: e.log,
+		Empty: e.request.Empty, WarnError: e.request.WarnError, StoreFailures: e.request.StoreFailures,
+	}
+	if err := checkFirst(ctx, e.Store, e.Run); err != nil {
+		return err
+	}
+	if e.leftover, err = readLeftover(ctx, p, e.Store, e.request); err != nil {
+		return err
+	}
+	e.request.Schema = p.Secrets.Redact(p.Schema)
+	if e.Run.Request, err = json.Marshal(e.request); err != nil {
+		return err
+	}
+	if err := e.selectNodes(ctx); err != nil {
+		return err
+	}
+	return e.deferNodes(ctx)
+}
+
+// selectNodes takes what a retry has left, or else the request's selection, and gives the warnings.
+func (e *execution) selectNodes(ctx context.Context) error {
+	p := e.Pipeline
+	warnings := each(p.Contents.Warnings, (*dag.Diagnostic).Error)
+	if e.leftover.nodes != nil {
+		e.invocation.Selected = e.leftover.of(p.Graph.Models)
+	} else {
+		selected, unmatched, err := choose(p, e.request)
+		if err = cmp.Or(err, e.runner.checkRange(p, e.request, selected)); err != nil {
+			return err
+		}
+		e.invocation.Selected, warnings = selected, append(warnings, unmatched...)
+		if e.request.Selector != "" && len(e.request.Select) > 0 {
+			warnings = append(warnings, "--select has no effect beside --selector")
+		}
+	}
+	if e.request.WarnError && len(warnings) > 0 {
+		return fmt.Errorf("with --warn-error: %s", strings.Join(warnings, "\n"))
+	}
+	for _, warning := range warnings {
+		e.log.WarnContext(ctx, warning)
+	}
+	return nil
+}
+
+// deferNodes has refs read the tables of --state, except for the nodes that this run builds, or that a run
+// which it retries has built.
+func (e *execution) deferNodes(ctx context.Context) (err error) {
+	if !e.request.Defer {
+		return nil
+	}
+	session, done := e.pool.session()
+	defer done()
+	if e.deferrable, err = state.Deferrable(ctx, e.Pipeline.Graph, e.request.State, e.request.FavorState, session); err != nil {
+		return err
+	}
+	e.invocation.Deferred = maps.Clone(e.deferrable)
+	for _, m := range e.invocation.Selected {
+		delete(e.invocation.Deferred, m.ID)
+	}
+	for id := range e.leftover.selected {
+		delete(e.invocation.Deferred, id)
+	}
+	return nil
+}
