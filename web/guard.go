@@ -55,7 +55,9 @@ func (s *server) guard(next http.Handler) http.Handler {
 		if origins.Check(r) != nil {
 			return refuse(http.StatusForbidden, "a page of another site may not change anything here")
 		}
-		if !s.admits(r) {
+		if admitted, err := s.admits(r); err != nil {
+			return err
+		} else if !admitted {
 			return s.askForToken(w, r)
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)

@@ -1,12 +1,22 @@
 package web
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
 
 	"orchestrator/runner/history"
+	"orchestrator/runner/scheduler"
 )
 
 func TestCheckListen(t *testing.T) {
@@ -69,8 +79,9 @@ func TestOtherSitesChangeNothing(t *testing.T) {
 
 func TestToken(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, shop(mended), Options{Token: "open-sesame\n"})
-	signer := &server{token: "open-sesame"}
+	const token = "open-sesame-and-enough-more-to-be-long"
+	s := newSite(t, shop(mended), Options{Token: token + "\n"})
+	signer := &server{token: token}
 	now := s.scheduler.Now().Unix()
 	_, signature, _ := strings.Cut(signer.pass(now-1), ".")
 	later, _, _ := strings.Cut(signer.pass(now+1000), ".")
@@ -79,7 +90,7 @@ func TestToken(t *testing.T) {
 			continue
 		}
 		for _, header := range [][]string{
-			nil, {"Authorization", "Bearer open"}, {"Authorization", "Bearer "}, {"Cookie", cookieName + "=open-sesame"},
+			nil, {"Authorization", "Bearer open"}, {"Authorization", "Bearer "}, {"Cookie", cookieName + "=" + token},
 			{"Cookie", cookieName + "=" + signer.pass(now-1)}, {"Cookie", cookieName + "=" + later + "." + signature},
 			{"Cookie", cookieName + "=" + (&server{token: "the last one"}).pass(now+1000)},
 		} {
@@ -92,10 +103,10 @@ func TestToken(t *testing.T) {
 	}
 	s.get("/healthz").lacks("shop")
 	s.get("/signin").lacks("shop", "open-sesame")
-	s.do("GET /api/pipelines", "", "Authorization", "bearer open-sesame", "Host", "orchestrator:8080").is(http.StatusOK, `"last_run":null`)
+	s.do("GET /api/pipelines", "", "Authorization", "bearer "+token, "Host", "orchestrator:8080").is(http.StatusOK, `"last_run":null`)
 	equal(t, "cookie for a wrong token", s.do("POST /signin", "token=open").is(http.StatusUnauthorized, "not the token").Header().Get("Set-Cookie"), "")
 
-	signedIn := s.do("POST /signin", "token=open-sesame&next=%2Fruns%3Fstatus%3Dfailed", "Origin", "https://localhost:8080", "Sec-Fetch-Site", "same-origin")
+	signedIn := s.do("POST /signin", "token="+token+"&next=%2Fruns%3Fstatus%3Dfailed", "Origin", "https://localhost:8080", "Sec-Fetch-Site", "same-origin")
 	equal(t, "next", signedIn.is(http.StatusSeeOther).Header().Get("Location"), "/runs?status=failed")
 	cookie, err := http.ParseSetCookie(signedIn.Header().Get("Set-Cookie"))
 	s.must(err)
@@ -104,8 +115,70 @@ func TestToken(t *testing.T) {
 	}
 	s.do("GET /", "", "Cookie", cookie.Name+"="+cookie.Value).is(http.StatusOK, "shop")
 	for _, next := range []string{"//other.example", `/\other.example`, "https://other.example", "/\t/other.example", ""} {
-		equal(t, next, s.do("POST /signin", "token=open-sesame&next="+url.QueryEscape(next)).Header().Get("Location"), "/")
+		equal(t, next, s.do("POST /signin", "token="+token+"&next="+url.QueryEscape(next)).Header().Get("Location"), "/")
 	}
+}
+
+func TestAShortTokenCannotBeGuessedQuickly(t *testing.T) {
+	t.Parallel()
+	s, clock := &site{TB: t}, clockwork.NewFakeClock()
+	service, err := scheduler.Start(t.Context(), scheduler.Options{Folder: t.TempDir(), Clock: clock})
+	s.must(err)
+	t.Cleanup(func() { s.must(service.Stop(t.Context())) })
+	expiry := clock.Now().Add(time.Hour).Unix()
+	for way, try := range map[string]func(token string) answer{
+		"header": func(token string) answer { return s.do("GET /api/pipelines", "", "Authorization", "Bearer "+token) },
+		"form":   func(token string) answer { return s.do("POST /signin", "token="+token) },
+		"cookie": func(token string) answer {
+			return s.do("GET /api/pipelines", "", "Cookie", cookieName+"="+(&server{token: token}).pass(expiry))
+		},
+	} {
+		s.handler = New(service, Options{Token: "short"})
+		admitted := try("short").Code
+		for range freeGuesses {
+			equal(t, way+" before the limit", try("short").Code, admitted)
+			try("wrong").is(http.StatusUnauthorized)
+		}
+		try("wrong").is(http.StatusTooManyRequests)
+		try("short").is(http.StatusTooManyRequests, "try again in 3s")
+		s.get("/healthz")
+		clock.Advance(guessEvery + time.Millisecond)
+		equal(t, way+" after a wait", try("short").Code, admitted)
+	}
+}
+
+func TestABodyOverTheLimitStartsNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(daily), Options{})
+	for line, start := range map[string]string{
+		"POST /api/pipelines/shop/runs": "{}", "POST /api/pipelines/shop/backfills": `{"from": "2026-01-01", "to": "2026-01-02"}`,
+		"POST /pipelines/shop/runs": "select=raw", "POST /pipelines/shop/backfill": "from=2026-01-01&to=2026-01-02",
+		"POST /api/pipelines/shop/pause": "{}", "POST /pipelines/shop/pause": "x=", "POST /signin": "token=",
+	} {
+		s.do(line, start+strings.Repeat(" ", maxBody+1-len(start))).is(http.StatusRequestEntityTooLarge, "too large")
+	}
+	s.get("/api/pipelines/shop").has(`"last_run":null`, `"paused":false`)
+	s.do("POST /api/pipelines/shop/pause", strings.Repeat(" ", maxBody)).is(http.StatusOK, `"paused":true`)
+}
+
+func TestARequestThatIsCutShortIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shop(mended), Options{})
+	listening := httptest.NewServer(s.handler)
+	defer listening.Close()
+	for _, path := range []string{"/api/pipelines/shop/runs", "/pipelines/shop/runs"} {
+		address, _ := listening.Listener.Addr().(*net.TCPAddr)
+		conn, err := net.DialTCP("tcp", nil, address)
+		s.must(err)
+		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 50\r\n\r\n{}", path)
+		s.must(conn.CloseWrite())
+		reply, err := io.ReadAll(conn)
+		s.must(errors.Join(err, conn.Close()))
+		if !bytes.HasPrefix(reply, []byte("HTTP/1.1 408")) {
+			t.Errorf("%s: got %.40q", path, reply)
+		}
+	}
+	s.get("/api/pipelines/shop").has(`"last_run":null`)
 }
 
 // crawl fetches every page that links lead to from the home page, and each one's twin in the API.

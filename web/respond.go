@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,8 +55,12 @@ func statusOf(err error) int {
 func (s *server) handle(h handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := h(w, r)
-		if err == nil || r.Context().Err() != nil {
+		if err == nil {
 			return
+		}
+		// net/http ends the context on any failed read, also of a client that still listens and would take silence for 200.
+		if r.Context().Err() != nil {
+			err, r = refuse(http.StatusRequestTimeout, "the request was cut short"), r.WithContext(context.WithoutCancel(r.Context()))
 		}
 		status := statusOf(err)
 		if status == http.StatusInternalServerError {

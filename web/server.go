@@ -2,8 +2,6 @@
 // rendered here and work without their script; they and the API start work through the same functions.
 package web
 
-//go:generate go tool templ generate
-
 import (
 	"cmp"
 	"log/slog"
@@ -31,11 +29,12 @@ type server struct {
 	public    url.URL
 	log       *slog.Logger
 	assets    assets
+	guesses   *guesses
 }
 
 // New gives the handler of all pages and API routes, /healthz and /metrics. Call CheckListen before serving it.
 func New(service *scheduler.Scheduler, options Options) http.Handler {
-	s := &server{scheduler: service, token: strings.TrimSpace(options.Token), log: cmp.Or(options.Log, slog.Default()), assets: readAssets()}
+	s := &server{scheduler: service, token: strings.TrimSpace(options.Token), log: cmp.Or(options.Log, slog.Default()), assets: readAssets(), guesses: newGuesses()}
 	if public, err := url.Parse(options.PublicURL); err == nil {
 		s.public = *public
 	}

@@ -18,20 +18,20 @@ const (
 )
 
 // admits reports whether the request has the token or its cookie, or needs neither.
-func (s *server) admits(r *http.Request) bool {
+func (s *server) admits(r *http.Request) (bool, error) {
 	if path := r.URL.Path; s.token == "" || path == "/healthz" || path == "/signin" || s.assets[path] != nil {
-		return true
+		return true, nil
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return s.isToken(token)
+		return s.judge(s.isToken(token))
 	}
 	cookie, err := r.Cookie(cookieName)
 	if err != nil {
-		return false
+		return false, nil
 	}
 	expiry, _, _ := strings.Cut(cookie.Value, ".")
 	seconds, err := strconv.ParseInt(expiry, 10, 64)
-	return err == nil && s.scheduler.Now().Unix() < seconds && hmac.Equal([]byte(cookie.Value), []byte(s.pass(seconds)))
+	return s.judge(err == nil && s.scheduler.Now().Unix() < seconds && hmac.Equal([]byte(cookie.Value), []byte(s.pass(seconds))))
 }
 
 // isToken compares digests, so that the time taken tells nothing, not even the length.
@@ -68,7 +68,12 @@ func (s *server) showSignIn(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
-	if !s.isToken(r.PostFormValue("token")) {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	if right, err := s.judge(s.isToken(r.PostFormValue("token"))); err != nil {
+		return err
+	} else if !right {
 		return s.render(w, r, http.StatusUnauthorized, frame{Title: "Sign in", Bare: true}, signInPage(r.PostFormValue("next"), true))
 	}
 	s.setCookie(w, r, s.pass(s.scheduler.Now().Add(signInFor).Unix()), int(signInFor.Seconds()))
