@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 
 	"orchestrator/dag"
@@ -30,10 +31,11 @@ func withOptions(request runner.Request, options load.Options, secrets *dag.Secr
 	return request
 }
 
-// loadOptions gives a stored request what it could not store, and the server's profile if it names none.
-// It has its own target, and the vars that are not withheld.
+// loadOptions gives a stored request what it could not store: it has its own target, and the vars that are
+// not withheld. The server's folder of profiles comes first, as a deployment may have moved it.
 func (s *Scheduler) loadOptions(request runner.Request) load.Options {
 	o := s.options.Load
 	withheld := slices.DeleteFunc(slices.Clone(o.Vars), func(field dag.Field) bool { return !slices.Contains(request.Withheld, field.Key) })
-	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, Profile: o.Profile, ProfilesDir: o.ProfilesDir, Threads: o.Threads})
+	request.ProfilesDir = cmp.Or(o.ProfilesDir, request.ProfilesDir)
+	return request.LoadOptions(load.Options{Vars: withheld, Warehouse: o.Warehouse, Profile: o.Profile, Threads: o.Threads})
 }
