@@ -11,13 +11,9 @@ import (
 	"time"
 
 	"orchestrator/dag"
-	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
 )
-
-// warehouseWait is how long a request waits for the warehouse, which a run in another process may hold.
-const warehouseWait = 15 * time.Second
 
 // terms is a selection, which JSON gives as one string or as several.
 type terms []string
@@ -90,77 +86,6 @@ func oneOf[S ~string](field string, value S, allowed ...S) error {
 		return nil
 	}
 	return refuse(http.StatusBadRequest, "%s: %q is not one of %q", field, value, allowed)
-}
-
-// scope is what a request would work on. Rebuilt and Protected are for a full refresh: the tables whose
-// rows it would replace, and those that keep theirs.
-type scope struct {
-	Selected  []string `json:"selected"`
-	Rebuilt   []string `json:"rebuilt"`
-	Protected []string `json:"protected"`
-}
-
-func (s *server) scopeOf(ctx context.Context, p pipeline, request runner.Request) (scope, error) {
-	found := scope{[]string{}, []string{}, []string{}}
-	loaded, err := s.checked(ctx, p, request)
-	if err != nil {
-		return found, err
-	}
-	models, err := runner.Select(ctx, loaded, p.Store, request)
-	if err != nil {
-		return found, refusal{http.StatusBadRequest, err}
-	}
-	for _, m := range models {
-		found.Selected = append(found.Selected, m.Label())
-		switch {
-		case !request.FullRefresh || !m.Kind.KeepsState() || m.Disabled:
-		case m.Protected() || m.Config.FullRefresh == dag.No:
-			found.Protected = append(found.Protected, m.Label())
-		default:
-			found.Rebuilt = append(found.Rebuilt, m.Label())
-		}
-	}
-	return found, nil
-}
-
-// checked is the pipeline as it now loads, if the request makes sense for it.
-func (s *server) checked(ctx context.Context, p pipeline, request runner.Request) (*load.Pipeline, error) {
-	loaded, err := s.scheduler.Loaded(ctx, p.Name)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.scheduler.Runner().Check(loaded, request); err != nil {
-		return nil, refusal{http.StatusBadRequest, err}
-	}
-	return loaded, nil
-}
-
-func (s *server) preview(ctx context.Context, p pipeline, request runner.Request) (preview runner.Preview, err error) {
-	loaded, err := s.checked(ctx, p, request)
-	if err != nil {
-		return preview, err
-	}
-	run, err := request.NewRun(p.now)
-	if err != nil {
-		return preview, err
-	}
-	return askWarehouse(ctx, loaded, func(ctx context.Context) (runner.Preview, error) {
-		return s.scheduler.Runner().Preview(ctx, runner.Job{Pipeline: loaded, Store: p.Store, Run: run})
-	})
-}
-
-// askWarehouse bounds the wait for a read-only question, and keeps secrets out of its error.
-func askWarehouse[T any](ctx context.Context, loaded *load.Pipeline, ask func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, warehouseWait)
-	defer cancel()
-	answer, err := ask(ctx)
-	switch {
-	case err == nil:
-		return answer, nil
-	case ctx.Err() != nil:
-		return answer, refuse(http.StatusGatewayTimeout, "the warehouse did not answer within %s: it may be busy with a run, so try again later", warehouseWait)
-	}
-	return answer, refuse(http.StatusBadGateway, "%s", loaded.Secrets.Redact(err.Error()))
 }
 
 // retryOf is the request that does what run, and its retries, left undone.

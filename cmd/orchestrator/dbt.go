@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"orchestrator/dag"
 	"orchestrator/dag/dbt"
 	"orchestrator/dag/load"
-	"orchestrator/runner"
 )
 
 // dbtCommands is the commands that exist for dbt's sake. It also gives root the flags that dbt users pass
@@ -56,18 +53,4 @@ func jinjaProject(p *load.Pipeline) (*dbt.Project, error) {
 		return nil, errors.New(p.Name + " has no Jinja, which this command needs: it is for dbt projects and plain folders")
 	}
 	return project, nil
-}
-
-// use is Runner.Use for work whose failure is the command's result, and not a failure to start.
-func (a *app) use(ctx context.Context, job runner.Job, readOnly bool, work func(*dag.Scope) error) error {
-	started := false
-	err := a.runner.Use(ctx, job, readOnly, func(scope *dag.Scope) error {
-		started = true
-		return work(scope)
-	})
-	if err == nil || !started || ctx.Err() != nil {
-		return err
-	}
-	a.printError(err)
-	return exitFailed
 }

@@ -18,34 +18,6 @@ import (
 	"orchestrator/runner"
 )
 
-// listFlags take several bare values, as in dbt: -s a b c.
-var listFlags = [...]string{
-	"-s", "--select", "-m", "--models", "--exclude", "--resource-type", "--resource-types", "--exclude-resource-type",
-	"--exclude-resource-types", "--tags", "--actions", "--ignore-columns",
-}
-
-// spreadLists repeats a list flag before each of its values, which is how the flag parser wants them.
-// It also keeps SQL that starts with a comment from being taken for a flag.
-func spreadLists(args []string) (spread []string) {
-	flag := ""
-	for i, arg := range args {
-		switch name, _, _ := strings.Cut(arg, "="); {
-		case arg == "--":
-			return append(spread, args[i:]...)
-		case strings.HasPrefix(arg, "-- ") || strings.HasPrefix(arg, "--") && strings.Contains(name, "\n"):
-			arg = " " + arg
-		case strings.HasPrefix(arg, "-"):
-			if flag = ""; slices.Contains(listFlags[:], arg) {
-				flag = arg
-			}
-		case flag != "" && args[i-1] != flag:
-			spread = append(spread, flag)
-		}
-		spread = append(spread, arg)
-	}
-	return spread
-}
-
 func checkChoice[S ~string](flag string, value S, choices ...S) error {
 	if slices.Contains(choices, value) {
 		return nil

@@ -4,41 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"orchestrator/dag"
 	"orchestrator/dag/files"
 	"orchestrator/dag/load"
 	"orchestrator/runner"
 	"orchestrator/runner/history"
 )
-
-// folderArgument allows FOLDER, and says what a user who gave more probably meant.
-func folderArgument(c *cobra.Command, args []string) error {
-	if len(args) > 1 {
-		return fmt.Errorf("%s takes one folder, not %s\n  hint: choose models with --select", c.Name(), strings.Join(args, " "))
-	}
-	return nil
-}
-
-// arguments allows from least to most arguments, and otherwise shows how the command is used.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			example, _, _ := strings.Cut(strings.TrimSpace(c.Example), "\n")
-			return fmt.Errorf("usage: %s\n  hint: as in: %s", c.UseLine(), example)
-		}
-		return nil
-	}
-}
-
-func completeFolder(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
 
 // folderCommand is a command whose one argument is the pipeline's folder.
 func (a *app) folderCommand(name, short, example string, run func(ctx context.Context, dir string) error) *cobra.Command {
@@ -105,13 +81,16 @@ func withHistory(ctx context.Context, job runner.Job, work func(runner.Job) erro
 	return work(job)
 }
 
-func (a *app) completeNodes(c *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	if p, err := load.Load(c.Context(), a.folder(args), load.Options{}); err == nil {
-		for _, m := range p.Graph.Models {
-			if m.Referable {
-				names = append(names, m.Label())
-			}
-		}
+// use is Runner.Use for work whose failure is the command's result, and not a failure to start.
+func (a *app) use(ctx context.Context, job runner.Job, readOnly bool, work func(*dag.Scope) error) error {
+	started := false
+	err := a.runner.Use(ctx, job, readOnly, func(scope *dag.Scope) error {
+		started = true
+		return work(scope)
+	})
+	if err == nil || !started || ctx.Err() != nil {
+		return err
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	a.printError(err)
+	return exitFailed
 }

@@ -1,0 +1,79 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"orchestrator/runner/history"
+	"orchestrator/runner/scheduler"
+)
+
+func (s *server) getHealth(w http.ResponseWriter, _ *http.Request) error {
+	health := s.scheduler.Health()
+	if !health.OK {
+		return writeJSON(w, http.StatusServiceUnavailable, health)
+	}
+	return writeJSON(w, http.StatusOK, health)
+}
+
+type pipelineJSON struct {
+	Name        string         `json:"name"`
+	State       state          `json:"state"`
+	Timezone    string         `json:"timezone"`
+	Warehouse   string         `json:"warehouse,omitempty"`
+	Errors      []string       `json:"errors"`
+	LastRun     *history.Run   `json:"last_run"`
+	FailingRun  *history.Run   `json:"failing_run"`
+	LastSuccess *time.Time     `json:"last_success"`
+	NextTick    *time.Time     `json:"next_tick"`
+	Schedules   []scheduleJSON `json:"schedules"`
+}
+
+type scheduleJSON struct {
+	Name     string     `json:"name"`
+	Cron     string     `json:"cron"`
+	Select   []string   `json:"select,omitempty"`
+	Exclude  []string   `json:"exclude,omitempty"`
+	Paused   bool       `json:"paused"`
+	Late     bool       `json:"late"`
+	NextTick *time.Time `json:"next_tick"`
+}
+
+func orNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
+func (s *server) describe(ctx context.Context, p scheduler.Pipeline) pipelineJSON {
+	st := standingOf(ctx, s.view(p), 1)
+	described := pipelineJSON{
+		Name: p.Name, State: st.state(), Timezone: p.Zone.String(), Warehouse: p.Warehouse, Errors: mistakes(st.Err),
+		FailingRun: st.Failing, LastSuccess: orNull(st.LastSuccess), NextTick: orNull(p.Next()), Schedules: []scheduleJSON{},
+	}
+	if len(st.Recent) > 0 {
+		described.LastRun = &st.Recent[0]
+	}
+	for _, one := range p.Schedules {
+		described.Schedules = append(described.Schedules, scheduleJSON{one.Name, one.Cron, one.Select, one.Exclude, one.Paused, one.Late, orNull(one.Next)})
+	}
+	return described
+}
+
+func (s *server) getPipelines(w http.ResponseWriter, r *http.Request) error {
+	all := []pipelineJSON{}
+	for _, p := range s.scheduler.Pipelines() {
+		all = append(all, s.describe(r.Context(), p))
+	}
+	return writeJSON(w, http.StatusOK, all)
+}
+
+func (s *server) getPipeline(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.scheduler.Pipeline(r.PathValue("name"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, s.describe(r.Context(), p))
+}

@@ -1,0 +1,32 @@
+package web
+
+import (
+	"net/url"
+	"strconv"
+)
+
+func pipelinePath(name string) string { return "/pipelines/" + url.PathEscape(name) }
+
+func runPath(pipeline string, id int64) string {
+	return pipelinePath(pipeline) + "/runs/" + strconv.FormatInt(id, 10)
+}
+
+func modelPath(pipeline, id string) string {
+	return pipelinePath(pipeline) + "/models/" + url.PathEscape(id)
+}
+
+// nodePath is a run's page with one node opened.
+func nodePath(pipeline string, run int64, id string) string {
+	return with(runPath(pipeline, run), "node", id) + "#node"
+}
+
+// with adds a query of names and values to path, leaving out the empty values.
+func with(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Add(pairs[i], pairs[i+1])
+		}
+	}
+	return (&url.URL{Opaque: path, RawQuery: query.Encode()}).String()
+}
