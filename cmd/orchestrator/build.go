@@ -83,6 +83,11 @@ func (a *app) execute(ctx context.Context, dir string, f *requestFlags) error {
 	if err := artifacts.WriteRun(p, report); err != nil {
 		console.Log(history.Line{At: time.Now(), Level: history.LevelWarn, Message: "write the artifacts: " + err.Error()})
 	}
+	if keep := p.Config.KeepHistory; keep > 0 && ctx.Err() == nil { // There may be no server to do this.
+		if err := job.Store.Prune(ctx, time.Now().Add(-keep)); err != nil {
+			console.Log(history.Line{At: time.Now(), Level: history.LevelWarn, Message: "delete old runs: " + err.Error()})
+		}
+	}
 	if console.end(report); err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func TestStopDrains(t *testing.T) {
 	s.wantRuns("15", "09 success")
 }
 
-func TestW9AKilledRunIsInterruptedAndCanBeRetried(t *testing.T) {
+func TestAKilledRunIsInterruptedAndCanBeRetried(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:00:00Z")
 	s.pipeline("shop", "notify: WEBHOOK\n"+hourly, quickModel)
 	s.start()

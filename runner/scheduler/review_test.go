@@ -138,7 +138,7 @@ func TestAnEndpointThatHangsHoldsUpNoRun(t *testing.T) {
 	}
 }
 
-func TestF4NoSecretInAlertsOrErrors(t *testing.T) {
+func TestNoSecretInAlertsOrErrors(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:00:00Z")
 	closed := httptest.NewServer(nil)
 	closed.Close()
@@ -158,7 +158,7 @@ func TestF4NoSecretInAlertsOrErrors(t *testing.T) {
 	}
 }
 
-func TestF4AServersSecretVarIsUsedButNotStored(t *testing.T) {
+func TestAServersSecretVarIsUsedButNotStored(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:00:00Z")
 	s.options.Vars = dag.Fields{{Key: "hook", Value: s.webhook}, {Key: "region", Value: "eu"}}
 	s.pipeline("shop", "notify: WEBHOOK\nschedule: '@daily'", "select '{{ var('hook') }}' as hook, '{{ var('region') }}' as region")

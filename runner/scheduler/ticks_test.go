@@ -26,7 +26,7 @@ func TestGocronWakesASchedule(t *testing.T) {
 	}
 }
 
-func TestW6ClockChanges(t *testing.T) {
+func TestClockChanges(t *testing.T) {
 	for name, c := range map[string]struct{ cron, from, want string }{
 		"fixed in spring":  {"30 2 * * *", "2026-03-08T00:10:00-05:00", "07:00 success"},
 		"fixed in autumn":  {"30 1 * * *", "2026-11-01T00:10:00-04:00", "05:30 success"},
@@ -46,7 +46,7 @@ func TestW6ClockChanges(t *testing.T) {
 	}
 }
 
-func TestW7OneRunPerTick(t *testing.T) {
+func TestOneRunPerTick(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:30:00Z")
 	s.pipeline("shop", "schedule: '@hourly'", quickModel)
 	s.start()
@@ -65,7 +65,7 @@ func TestW7OneRunPerTick(t *testing.T) {
 	s.wantRuns("15:04", "09:30 success, 10:00 success, 11:00 success, 12:00 success")
 }
 
-func TestW8AnEditAppliesFromNow(t *testing.T) {
+func TestAnEditAppliesFromNow(t *testing.T) {
 	s := newSite(t, "2026-01-01T09:30:00Z")
 	config := func(text string) { s.pipeline("shop", text, quickModel) }
 	config("schedules: [{cron: '0 2 * * *', catch_up: all}]")
