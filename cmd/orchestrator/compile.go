@@ -108,7 +108,13 @@ func compiledPath(p *load.Pipeline, m *dag.Model, taken map[string]bool) string 
 		file = path.Join(file, name[:min(len(name), 200)])
 	}
 	// Cleaning from the root keeps a file from outside the project inside the target folder.
-	return filepath.Join(p.TargetDir, "compiled", filepath.FromSlash(path.Join("/", m.Package, path.Join("/", file)))+".sql")
+	stem := filepath.Join(p.TargetDir, "compiled", filepath.FromSlash(path.Join("/", m.Package, path.Join("/", file))))
+	file = stem
+	for n := 2; taken[file]; n++ { // Two tests in one file can have the same name.
+		file = fmt.Sprint(stem, "_", n)
+	}
+	taken[file] = true
+	return file + ".sql"
 }
 
 // reportCompiled prints what could not be rendered. A node that is not supported is only a warning here.
