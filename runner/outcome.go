@@ -60,7 +60,7 @@ func (e *execution) settle(ctx context.Context, node NodeResult, result material
 
 func (e *execution) steps(plan materialize.Plan) []history.Step {
 	return each(plan.Steps, func(s materialize.Step) history.Step {
-		return history.Step{Purpose: s.Purpose, SQL: e.Pipeline.Secrets.Redact(s.SQL), When: s.When.String(), Destroys: s.Destroys != materialize.NoLoss}
+		return history.Step{Purpose: s.Purpose, SQL: e.Pipeline.Secrets.Redact(s.SQL), When: string(s.When), Destroys: s.Destroys != materialize.NoLoss}
 	})
 }
 

@@ -91,7 +91,7 @@ func TestAggregateEqualsThePlainGroupBy(t *testing.T) {
 	config, plain := measuresOf([]string{
 		"count(*)", "count(x)", "count(*) filter (where b)", "sum(n)", "sum(d)", "sum(x)", "avg(x)", "avg(d)", "avg(n) filter (where b)",
 		"min(x)", "max(f)", "bool_and(b)", "bool_or(n > 0)", "var_samp(x)", "var_pop(n)", "stddev_samp(d)", "stddev_pop(x) filter (where n > 0)",
-		"covar_samp(x, n)", "covar_pop(n, d)", "corr(x, n)", "regr_slope(x, n)", "regr_intercept(d, n)",
+		"covar_samp(x, n)", "covar_pop(n, d)", "corr(x, n)", "regr_slope(x, n)", "regr_intercept(d * 1e0, n)", // Trino would take a bare decimal as a real.
 	})
 	for seed := range uint64(9) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

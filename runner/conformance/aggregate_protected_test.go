@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"orchestrator/dag"
 	"orchestrator/runner"
 	"orchestrator/runner/pipelinetest"
 )
@@ -135,10 +134,7 @@ func TestAggregateBecomesProtected(t *testing.T) {
 
 func TestProtectedAggregateForgetsLongExpiredRows(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipelinetest.Pipeline) {
-		if p.Engine == dag.Trino {
-			t.Skip("Trino has no generate_series")
-		}
-		p.Exec("create schema $s; create table $s.src as select id from generate_series(1, 100010) as s (id)")
+		p.Exec("create schema $s; create table $s.src as select n as id from " + numbers(p, 101000) + " where n <= 100010")
 		p.Model("m", "materialized='aggregate', watermark='id', protected=true, measures={'n': 'count(*)'}", allPayments)
 		p.Build()
 		p.Exec("delete from $s.src where id < 100005")

@@ -85,10 +85,10 @@ func TestNullKeysStillJoinOnAnEquality(t *testing.T) {
 		p.Exec(map[dag.Engine]string{dag.Postgres: "analyze $s.src"}[p.Engine])
 		p.Model("m", merges+", unique_key='id'", all)
 		p.Build()
-		p.Build().Says("m", "0 inserted, 0 updated, 5000 unchanged")
+		second := p.Build().Says("m", "0 inserted, 0 updated, 5000 unchanged")
 		// The join is explained as it was run, over a batch staged in the same way.
 		var join string
-		for _, step := range p.Plan(runner.Request{})["m"].Steps {
+		for _, step := range second.Node("m").Text.Steps {
 			if strings.HasPrefix(step.Purpose, "find") {
 				join = step.SQL[strings.Index(step.SQL, "(\n")+1 : len(step.SQL)-1]
 			} else if step.Purpose == "stage the batch" || step.Purpose == "gather statistics" && join == "" {

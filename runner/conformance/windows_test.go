@@ -236,19 +236,36 @@ func TestAFullRefreshOfWindowsIsAllOrNothing(t *testing.T) {
 		p.Model("input", view+", event_time='ts'", all)
 		p.Model("m", byDay, numeric)
 		p.Model("sums", byDay, running)
+		p.Model("keyed", byDay+", unique_key='id'", numeric)
 		setDays(p, "1", "1", "1", "1")
 		p.Build()
 		setDays(p, "2", "2", "x", "2")
 		failed := p.Run(runner.Request{FullRefresh: true}).Fails()
 		wantDays(p, "m", "1", "1", "1", "1")
-		if p.Engine != dag.Trino { // Without transactions, a model that reads itself is replaced by its first window.
-			wantDays(p, "sums", "1", "2", "3", "4")
-		}
+		wantDays(p, "keyed", "1", "1", "1", "1")
+		wantDays(p, "sums", "1", "2", "3", "4")
+		wantRelations(p, "input", "keyed", "m", "src", "sums")
 		setDays(p, "3", "3", "3", "3")
 		p.Retry(failed).Succeeds()
 		wantDays(p, "m", "3", "3", "3", "3")
+		wantDays(p, "keyed", "3", "3", "3", "3")
 		wantDays(p, "sums", "3", "6", "9", "12")
 		wantWindows(p, p.Build("m"), "9 success, 10 success")
+	})
+}
+
+func TestAFullRefreshOfWindowsReadsItsNewRowsUnderAnyName(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipeline) {
+		p.Model("input", view+", event_time='ts'", all)
+		p.Model("sums", byDay, strings.Replace(running, "{{ this }}", "{{ this.schema }}.{{ this.name }}", 1))
+		p.Now = day(8)
+		setDays(p, "1", "1")
+		p.Build()
+		setDays(p, "2", "2")
+		outcome := p.Run(runner.Request{FullRefresh: true}).Succeeds()
+		if wantDays(p, "sums", "2", "4"); p.Engine == dag.Trino {
+			outcome.Says("sums", "one window at a time")
+		}
 	})
 }
 

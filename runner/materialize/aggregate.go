@@ -173,22 +173,6 @@ func (a *aggregation) grouped(aggregates []string, from, condition string) strin
 	return fmt.Sprintf("select %s\nfrom %s%s%s", commas(a.keys, aggregates), from, where(condition), cmp.Or(groupBy(a.keys), " having count(*) > 0"))
 }
 
-// ask runs the pending steps and then a query of one row. A dry run only lists it, and gives NULLs.
-func (b *build) ask(ctx context.Context, purpose string, selected []string, from string) ([]any, error) {
-	if err := b.run(ctx); err != nil {
-		return nil, err
-	}
-	sql := "select " + commas(selected) + "\nfrom " + from
-	if b.result.Steps = append(b.result.Steps, Step{Purpose: purpose, SQL: sql}); b.DryRun {
-		return make([]any, len(selected)), nil
-	}
-	rows, err := b.Conn.Query(ctx, sql, 1)
-	if err != nil {
-		return nil, err
-	}
-	return rows.Values[0], nil
-}
-
 func valuesOf(columns []dag.TypedColumn, alias string) []warehouse.Value {
 	values := make([]warehouse.Value, len(columns))
 	for i, column := range columns {

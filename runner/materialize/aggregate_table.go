@@ -74,15 +74,17 @@ func (a *aggregation) rewriteGroups(ctx context.Context, step advance) error {
 		k = append(k, expression{pieces: []string{"", ""}, columns: []string{name}, typ: warehouse.ParseType(a.groups[i].Type)})
 	}
 	inTable := func(name string) string { return qualified(dest)(a.shown[slices.Index(a.keys, name)].Name) }
-	a.byKey(k, groups, qualified("s"), func(same matcher) {
-		among := func(other side) string {
-			return fmt.Sprintf("exists (select 1 from %s as s where %s)", groups.SQL(), same(other, qualified("s")))
-		}
-		a.add(Step{Purpose: "delete those groups", Destroys: ReplacesRows,
-			SQL: fmt.Sprintf("delete from %s as %s where %s", a.target.SQL(), dest, among(inTable))})
-		a.add(Step{Purpose: "merge their partials", counts: []counter{inserted}, SQL: fmt.Sprintf("insert into %s\n%s",
-			a.target.SQL(), a.finish(unionAll(a.storedPartials(among(qualified("r"))), step.open(among(qualified("r"))))))})
-	})
+	same, err := a.byKey(ctx, k, groups, qualified("s"))
+	if err != nil {
+		return err
+	}
+	among := func(other side) string {
+		return fmt.Sprintf("exists (select 1 from %s as s where %s)", groups.SQL(), same(other, qualified("s")))
+	}
+	a.add(Step{Purpose: "delete those groups", Destroys: ReplacesRows,
+		SQL: fmt.Sprintf("delete from %s as %s where %s", a.target.SQL(), dest, among(inTable))})
+	a.add(Step{Purpose: "merge their partials", counts: []counter{inserted}, SQL: fmt.Sprintf("insert into %s\n%s",
+		a.target.SQL(), a.finish(unionAll(a.storedPartials(among(qualified("r"))), step.open(among(qualified("r"))))))})
 	return a.keepTable(ctx)
 }
 

@@ -39,10 +39,13 @@ type build struct {
 	Job
 	dialect warehouse.Dialect
 	traits  warehouse.Traits
+	// target is the model's table, or the draft that is to become it.
 	target  dag.Relation
 	session *warehouse.Session
 	scope   *dag.Scope
 	hold    warehouse.Hold
+	// consulted says that a template has used the session.
+	consulted bool
 
 	// What observe found: table is nil if there is none.
 	table     *warehouse.Table
@@ -71,7 +74,6 @@ type build struct {
 	// midway says that some windows are built, so that a full refresh has had its effect.
 	midway bool
 
-	found  map[finding]bool
 	counts [counters]int64
 	result Result
 }
@@ -79,9 +81,12 @@ type build struct {
 func newBuild(job Job) *build {
 	b := &build{
 		Job: job, dialect: job.Site.dialect, traits: job.Site.dialect.Traits(), target: job.Model.Target,
-		kind: dag.Table, found: map[finding]bool{},
+		kind: dag.Table,
 	}
-	b.session = &warehouse.Session{Conn: func(context.Context) (warehouse.Conn, error) { return job.Conn, nil }}
+	b.session = &warehouse.Session{Conn: func(context.Context) (warehouse.Conn, error) {
+		b.consulted = true
+		return job.Conn, nil
+	}}
 	b.scope = &dag.Scope{Invocation: job.Site.invocation, Model: job.Model, Session: b.session}
 	b.result.Notes = slices.Clone(job.Model.Config.Notes)
 	return b

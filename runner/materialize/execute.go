@@ -14,7 +14,7 @@ import (
 
 func (b *build) add(steps ...Step) { b.pending = append(b.pending, steps...) }
 
-// run executes the pending steps, in as few batches as their findings and checks allow. It is the only
+// run executes the pending steps, in as few batches as their conditions and checks allow. It is the only
 // way to a write, so the protection check here covers every plan.
 func (b *build) run(ctx context.Context) error {
 	steps := b.pending
@@ -47,29 +47,34 @@ func (b *build) run(ctx context.Context) error {
 	return b.send(ctx, batch)
 }
 
+// ask runs the pending steps and then a query of one row. A dry run only lists it, and gives NULLs.
+func (b *build) ask(ctx context.Context, purpose string, selected []string, from string) ([]any, error) {
+	row := make([]any, len(selected))
+	b.add(Step{Purpose: purpose, SQL: "select " + commas(selected) + "\nfrom " + from, answer: row})
+	return row, b.run(ctx)
+}
+
 // mustWait reports whether next needs the results of the batch before it can be sent.
 func mustWait(batch []Step, next Step) bool {
 	if len(batch) == 0 {
 		return false
 	}
 	last := batch[len(batch)-1]
-	if next.hook != nil || next.load != nil || next.When.finding != "" && next.When.finding != last.When.finding {
+	if next.hook != nil || next.load != nil || next.When != "" {
 		return true
 	}
-	isProbe := func(s Step) bool { return s.refuses != "" || s.finds != "" }
+	isProbe := func(s Step) bool { return s.refuses != "" || s.answer != nil }
 	return isProbe(last) && !isProbe(next)
 }
 
 func (b *build) holds(c Condition) bool {
-	switch c.finding {
-	case "":
-		return true
+	switch c {
 	case emptyBatch:
-		return (b.counts[staged] == 0) != c.not
+		return b.counts[staged] == 0
 	case manyRows:
-		return (b.counts[inserted] >= manyRowsFrom) != c.not
+		return b.counts[inserted] >= manyRowsFrom
 	default:
-		return b.found[c.finding] != c.not
+		return true
 	}
 }
 
@@ -109,8 +114,8 @@ func (b *build) absorb(step Step, rows *dag.Rows) error {
 		b.result.Sample = rows
 		return errors.New(strings.Replace(step.refuses, rowsMark, listRows(rows), 1))
 	}
-	if step.finds != "" {
-		b.found[step.finds] = len(rows.Values) > 0
+	if step.answer != nil {
+		copy(step.answer, rows.Values[0])
 	}
 	for i, c := range step.counts {
 		n := rows.Affected

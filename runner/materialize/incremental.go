@@ -53,7 +53,7 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	batch := b.stage("batch", "stage the batch", query, staged)
 	if fallback != "" {
 		names := list(s.columns, func(c landing) string { return dag.Quote(c.from.Name) })
-		b.add(Step{Purpose: "stage all rows, as the table is empty", When: Condition{finding: emptyBatch}, counts: []counter{staged},
+		b.add(Step{Purpose: "stage all rows, as the table is empty", When: emptyBatch, counts: []counter{staged},
 			SQL: fmt.Sprintf("insert into %s (%s)\n%s", batch.SQL(), names, selectFrom(names, fallback))})
 	}
 	b.refuseLoss(s, batch)
@@ -65,9 +65,9 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	}
 	switch c.Strategy {
 	case dag.Merge:
-		return b.merge(s, k, batch)
+		return b.merge(ctx, s, k, batch)
 	case dag.DeleteInsert:
-		b.deleteInsert(s, k, batch)
+		return b.deleteInsert(ctx, s, k, batch)
 	default:
 		b.apply(change{source: batch, columns: s.names(), values: s.values("s"), counts: true})
 	}

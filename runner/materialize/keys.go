@@ -1,6 +1,7 @@
 package materialize
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -166,23 +167,29 @@ func (k key) refuseRepeats(table dag.Relation, s side) Step {
 // matcher spells the condition that two sides have the same key.
 type matcher func(a, b side) string
 
-func (k key) matcher(same func(a, b string, t warehouse.Type) string) matcher {
+// matcher has NULLs match NULLs in the parts of the key that may be NULL, given by their places.
+func (k key) matcher(dialect warehouse.Dialect, nullable func(place int) bool) matcher {
 	return func(left, right side) string {
-		return strings.Join(each(k, func(e expression) string { return same(e.on(left), e.on(right), e.typ) }), " and ")
+		parts := make([]string, len(k))
+		for i, e := range k {
+			if parts[i] = e.on(left) + " = " + e.on(right); nullable(i) {
+				parts[i] = dialect.SameKey(e.on(left), e.on(right), e.typ)
+			}
+		}
+		return and(parts...)
 	}
 }
 
-// byKey adds the steps that join a batch on its key, NULLs matching NULLs. Where that is slower than =,
-// which is right for a batch without NULL keys, it plans both and lets a look at the batch choose.
-func (b *build) byKey(k key, batch dag.Relation, s side, plan func(matcher)) {
+func always(int) bool { return true }
+
+// byKey is the matcher for a join with a staged batch. Where = is faster, as it can use an index, a look at
+// the batch finds the parts of the key for which it is enough. A dry run takes it to have no NULL keys.
+func (b *build) byKey(ctx context.Context, k key, batch dag.Relation, s side) (matcher, error) {
 	if b.traits.FastSameKey {
-		plan(k.matcher(b.dialect.SameKey))
-		return
+		return k.matcher(b.dialect, always), nil
 	}
-	nulls := strings.Join(each(k, func(e expression) string { return e.on(s) + " is null" }), " or ")
-	b.add(Step{Purpose: "look for NULL keys", SQL: fmt.Sprintf("select 1 from %s as s where %s limit 1", batch.SQL(), nulls), finds: nullKeys})
-	b.when(Condition{nullKeys, true}, func() { plan(k.matcher(func(a, b string, _ warehouse.Type) string { return a + " = " + b })) })
-	b.when(Condition{nullKeys, false}, func() { plan(k.matcher(b.dialect.SameKey)) })
+	hasNulls, err := b.ask(ctx, "look for NULL keys, to have them match below", each(k, func(e expression) string { return "count(*) > count(" + e.on(s) + ")" }), batch.SQL()+" as s")
+	return k.matcher(b.dialect, func(place int) bool { return hasNulls[place] == true }), err
 }
 
 // preferLookups covers the steps that join a staged batch to the table, up to the call of done. The user's
@@ -190,13 +197,4 @@ func (b *build) byKey(k key, batch dag.Relation, s side, plan func(matcher)) {
 func (b *build) preferLookups() (done func()) {
 	b.add(Step{Purpose: "prefer the key's index", SQL: b.dialect.PreferLookups(true)})
 	return func() { b.add(Step{Purpose: "plan as usual again", SQL: b.dialect.PreferLookups(false)}) }
-}
-
-// when puts a condition on the steps that plan adds.
-func (b *build) when(condition Condition, plan func()) {
-	first := len(b.pending)
-	plan()
-	for i := first; i < len(b.pending); i++ {
-		b.pending[i].When = condition
-	}
 }

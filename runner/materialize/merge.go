@@ -1,6 +1,7 @@
 package materialize
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 
 // merge joins the batch to the table once, to set aside the rows that are new or differ, and writes only
 // those: an unchanged row is not rewritten.
-func (b *build) merge(s shape, k key, batch dag.Relation) error {
+func (b *build) merge(ctx context.Context, s shape, k key, batch dag.Relation) error {
 	updatable, err := b.updatable(s, k)
 	if err != nil {
 		return err
@@ -23,27 +24,29 @@ func (b *build) merge(s shape, k key, batch dag.Relation) error {
 	changes, changed := b.newScratch("changes"), s.numbered("s")
 	b.analyze(batch, k.columns())
 	defer b.preferLookups()()
-	b.byKey(k, batch, s.source("s"), func(same matcher) {
-		b.add(Step{Purpose: "find the rows that are new or changed", SQL: b.dialect.CreateScratch(changes, fmt.Sprintf(
-			`select %[1]s, %[2]s._orchestrator_found is null as _orchestrator_new
+	same, err := b.byKey(ctx, k, batch, s.source("s"))
+	if err != nil {
+		return err
+	}
+	b.add(Step{Purpose: "find the rows that are new or changed", SQL: b.dialect.CreateScratch(changes, fmt.Sprintf(
+		`select %[1]s, %[2]s._orchestrator_found is null as _orchestrator_new
 from %[3]s as s
 left join (select *, true as _orchestrator_found from %[4]s as %[2]s%[5]s) as %[2]s
   on %[6]s
 where %[7]s`,
-			s.numberedValues("s"), dest, batch.SQL(), b.target.SQL(), where(onTable), and(same(s.target(dest), s.source("s")), onBoth),
-			strings.Join(append([]string{dest + "._orchestrator_found is null"}, differs...), "\n  or ")))})
-		b.analyze(changes, append(each(k.columns(), s.number), "_orchestrator_new"))
-		b.add(Step{Purpose: "count them", counts: []counter{inserted, updated},
-			SQL: "select count(*) filter (where _orchestrator_new), count(*) filter (where not _orchestrator_new) from " + changes.SQL()})
-		c := change{source: changes, insertIf: "s._orchestrator_new", columns: s.names(), values: each(columnNames(s.batch()), changed)}
-		if len(updatable) > 0 {
-			c.edits = []edit{{
-				purpose: "update the changed rows", from: "not s._orchestrator_new", match: same(s.target(dest), changed), identity: k.on(changed), where: onTable,
-				assignments: each(updatable, func(c landing) string { return dag.Quote(c.to.Name) + " = " + changed(c.from.Name) }),
-			}}
-		}
-		b.apply(c)
-	})
+		s.numberedValues("s"), dest, batch.SQL(), b.target.SQL(), where(onTable), and(same(s.target(dest), s.source("s")), onBoth),
+		strings.Join(append([]string{dest + "._orchestrator_found is null"}, differs...), "\n  or ")))})
+	b.analyze(changes, append(each(k.columns(), s.number), "_orchestrator_new"))
+	b.add(Step{Purpose: "count them", counts: []counter{inserted, updated},
+		SQL: "select count(*) filter (where _orchestrator_new), count(*) filter (where not _orchestrator_new) from " + changes.SQL()})
+	c := change{source: changes, insertIf: "s._orchestrator_new", columns: s.names(), values: each(columnNames(s.batch()), changed)}
+	if len(updatable) > 0 {
+		c.edits = []edit{{
+			purpose: "update the changed rows", from: "not s._orchestrator_new", match: same(s.target(dest), changed), identity: k.on(changed), where: onTable,
+			assignments: each(updatable, func(c landing) string { return dag.Quote(c.to.Name) + " = " + changed(c.from.Name) }),
+		}}
+	}
+	b.apply(c)
 	return nil
 }
 

@@ -45,8 +45,8 @@ type Step struct {
 	exclusive bool
 	// counts takes the columns of the result's one row or, if it has none, the rows affected.
 	counts []counter
-	// finds is true afterwards if the query gave a row.
-	finds finding
+	// answer is filled with the result's one row.
+	answer []any
 	// refuses fails the build with this message, and the rows, if the query gives any.
 	refuses string
 	// explains goes before the warehouse's message if the step fails.
@@ -77,33 +77,16 @@ const (
 	DropsTable
 )
 
-// finding is something that a build learns as it runs, worded to follow "if".
-type finding string
+// Condition is something that a build learns as it runs. The zero value always holds.
+type Condition string
 
 const (
-	nullKeys   finding = "the batch has NULL keys"
-	emptyBatch finding = "the batch is empty"
-	manyRows   finding = "the table is large"
+	emptyBatch Condition = "if the batch is empty"
+	manyRows   Condition = "if the table is large"
 )
 
 // manyRowsFrom is the size from which a new table gets statistics at once.
 const manyRowsFrom = 10_000
-
-// Condition is a finding or its opposite. The zero value always holds.
-type Condition struct {
-	finding finding
-	not     bool
-}
-
-func (c Condition) String() string {
-	switch {
-	case c.finding == "":
-		return ""
-	case c.not:
-		return "unless " + string(c.finding)
-	}
-	return "if " + string(c.finding)
-}
 
 type counter int8
 

@@ -84,7 +84,7 @@ func (b *build) rebuild(ctx context.Context, c contents) (err error) {
 	default:
 		err = b.swap(ctx, c, func(next dag.Relation) { b.createTable(next, c, false) })
 	}
-	b.afterCommit = append(b.afterCommit, Step{Purpose: "gather statistics", SQL: b.dialect.Analyze(b.target), When: Condition{finding: manyRows}})
+	b.afterCommit = append(b.afterCommit, Step{Purpose: "gather statistics", SQL: b.dialect.Analyze(b.target), When: manyRows})
 	return err
 }
 

@@ -18,7 +18,7 @@ const passing = "tmp_"
 // ownName names something of our own that belongs to the target. It is short whatever the target's
 // name, and the same on every run, so that a run finds what a crashed one left.
 func (b *build) ownName(purpose string, more ...string) string {
-	sum := sha256.Sum256([]byte(b.target.Schema + "\x00" + b.target.Name + "\x00" + strings.Join(more, "\x00")))
+	sum := sha256.Sum256([]byte(b.Model.Target.Schema + "\x00" + b.Model.Target.Name + "\x00" + strings.Join(more, "\x00")))
 	return fmt.Sprintf("%s%s_%x", warehouse.OwnPrefix, purpose, sum[:6])
 }
 
@@ -31,7 +31,9 @@ func (b *build) stage(name, purpose, query string, counts ...counter) dag.Relati
 
 func (b *build) newScratch(name string) dag.Relation {
 	scratch := b.dialect.Scratch(b.target.Named(""), b.ownName(passing+name))
-	b.scratch = append(b.scratch, scratch)
+	if !slices.Contains(b.scratch, scratch) {
+		b.scratch = append(b.scratch, scratch)
+	}
 	if !b.traits.Transactions {
 		b.add(Step{Purpose: "clear what a crash may have left", SQL: "drop table if exists " + scratch.SQL()})
 	}
@@ -65,7 +67,7 @@ func (b *build) dropScratch() {
 	}
 }
 
-// analyze gives the planner statistics on a scratch table's join columns.
+// analyze gives the planner statistics on a table's join columns.
 func (b *build) analyze(table dag.Relation, columns []string) {
 	b.add(Step{Purpose: "gather statistics", SQL: b.dialect.Analyze(table, columns...)})
 }

@@ -43,13 +43,15 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 	h.analyze(batch, h.key.columns())
 	defer h.preferLookups()()
 	changes := h.newScratch("changes")
-	h.byKey(h.key, batch, s.source("s"), func(same matcher) {
-		sql := h.arrivals(s, meta, batch, same, changed)
-		if h.config.HardDeletes != dag.IgnoreDeletes {
-			sql += "\nunion all\n" + h.departures(s, meta, batch, same)
-		}
-		h.add(Step{Purpose: "find what is new, changed or gone", SQL: h.dialect.CreateScratch(changes, sql)})
-	})
+	same, err := h.byKey(ctx, h.key, batch, s.source("s"))
+	if err != nil {
+		return err
+	}
+	sql := h.arrivals(s, meta, batch, same, changed)
+	if h.config.HardDeletes != dag.IgnoreDeletes {
+		sql += "\nunion all\n" + h.departures(s, meta, batch, same)
+	}
+	h.add(Step{Purpose: "find what is new, changed or gone", SQL: h.dialect.CreateScratch(changes, sql)})
 	h.analyze(changes, append(each(h.key.columns(), s.number), "closes", "opens"))
 	h.add(Step{Purpose: "count them", counts: []counter{inserted, updated}, SQL: "select count(opens), count(closes) from " + changes.SQL()})
 
@@ -62,13 +64,14 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 	if meta.isDeleted != "" {
 		c.columns, c.values = append(c.columns, meta.isDeleted), append(c.values, "s.is_deleted")
 	}
-	h.byKey(h.key, changes, row, func(same matcher) {
-		c.edits = []edit{{
-			purpose: "close the old versions", from: "s.closes is not null", match: and(dest+"."+meta.id+" = s.closes", same(s.target(dest), row)),
-			identity: "s.closes, " + h.key.on(row), where: h.isOpen(dest, meta), assignments: []string{meta.to + " = s.boundary"},
-		}}
-		h.apply(c)
-	})
+	if same, err = h.byKey(ctx, h.key, changes, row); err != nil {
+		return err
+	}
+	c.edits = []edit{{
+		purpose: "close the old versions", from: "s.closes is not null", match: and(dest+"."+meta.id+" = s.closes", same(s.target(dest), row)),
+		identity: "s.closes, " + h.key.on(row), where: h.isOpen(dest, meta), assignments: []string{meta.to + " = s.boundary"},
+	}}
+	h.apply(c)
 	return nil
 }
 

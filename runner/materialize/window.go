@@ -30,88 +30,6 @@ func (b *build) clip(query string, w dag.Window, event dag.TypedColumn) string {
 	return selectFrom("*", query) + " where " + w.Filter(b.scope.Engine, qualified("q")(event.Name))
 }
 
-// createWindows builds the table from scratch, from the given windows, in one transaction. If each
-// depends on those before it, the table takes the old one's place after the first, and the rest go into it.
-func (b *build) createWindows(ctx context.Context, windows []dag.Window, dependent bool) (err error) {
-	if b.result.Query, err = b.renderWindow(ctx, windows[0], false); err != nil {
-		return err
-	}
-	if err := b.open(ctx, nil); err != nil {
-		return err
-	}
-	columns, err := b.describe(ctx, b.result.Query)
-	if err != nil {
-		return err
-	}
-	event, err := b.eventColumn(columns)
-	if err != nil {
-		return err
-	}
-	whole, later := contents{query: b.clip(b.result.Query, windows[0], event), columns: columns}, windows[1:]
-	if !dependent && len(later) > 0 {
-		if whole.more, err = b.insertWindows(ctx, later, columns, event); err != nil {
-			return err
-		}
-		later = nil
-	}
-	if b.keysMove() {
-		k, err := b.key(columns)
-		if err != nil {
-			return err
-		}
-		whole.checks = func(table dag.Relation) { b.add(k.refuseRepeats(table, qualified("s"))) }
-	}
-	if !b.record.windowed { // First, or a crash without transactions would leave a table that looks like another tool's.
-		b.add(b.remember(entryWindowed, "", ""))
-	}
-	if err := b.rebuild(ctx, whole); err != nil {
-		return err
-	}
-	for i, w := range later {
-		if b.DryRun {
-			b.note("each further window goes into the new table before the commit")
-			break
-		}
-		b.dropScratch()
-		if err := b.run(ctx); err != nil {
-			return err
-		}
-		if i == 0 {
-			if err := b.inspect(ctx); err != nil {
-				return err
-			}
-		}
-		if b.result.Query, err = b.renderWindow(ctx, w, true); err != nil {
-			return err
-		}
-		if err := b.writeWindow(ctx, w, i == 0); err != nil {
-			return err
-		}
-	}
-	for _, w := range joinWindows(windows, len(windows)) {
-		b.recordWindow(w)
-	}
-	return b.close(ctx, nil)
-}
-
-// insertWindows renders windows, and gives what plans their insertion into a new table.
-func (b *build) insertWindows(ctx context.Context, windows []dag.Window, columns []dag.TypedColumn, event dag.TypedColumn) (func(dag.Relation), error) {
-	names, queries := list(columnNames(columns), dag.Quote), make([]string, len(windows))
-	for i, w := range windows {
-		query, err := b.renderWindow(ctx, w, true)
-		if err != nil {
-			return nil, err
-		}
-		queries[i] = selectFrom(names, b.clip(query, w, event))
-	}
-	return func(table dag.Relation) {
-		for i, w := range windows {
-			b.add(Step{Purpose: "add the window " + w.String(), counts: []counter{inserted},
-				SQL: fmt.Sprintf("insert into %s (%s)\n%s", table.SQL(), names, queries[i])})
-		}
-	}, nil
-}
-
 // keysMove reports whether a windowed model has a key that can turn up in another window than before, as
 // when its event time is that of a row's last change. The row in the window built last is then kept.
 func (b *build) keysMove() bool {
@@ -229,29 +147,32 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 	// A row whose event time has moved into the window is still in the table under its old one. Under
 	// delete+insert a key may rightly have rows in other windows, so those go only if the query has none.
 	b.analyze(batch, k.columns())
+	defer b.preferLookups()()
 	event := b.series.event
-	b.byKey(k, batch, s.source("s"), func(same matcher) {
-		moved := edit{purpose: "delete its keys from other windows", loss: ReplacesRows, identity: k.on(s.source("s")),
-			match: same(s.target(dest), s.source("s")), where: "not coalesce(" + remove.where + ", false)"}
-		givenElsewhere := fmt.Sprintf("exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
-			w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
-		switch b.Model.Config.Strategy {
-		case dag.DeleteInsert:
-			moved.from = "not " + givenElsewhere
-		case dag.Merge: // The row that would go may be the later one.
-			b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
-				"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",
-				k.named(s.source("s")), batch.SQL(), b.target.SQL(), dest, and(moved.match, moved.where), givenElsewhere, sampleRows)})
-		default:
-		}
-		outside := func(name string) string {
-			return fmt.Sprintf("case when %s then %s end", moved.where, s.target(dest)(name))
-		}
-		c.jointMatch = k.matcher(b.dialect.SameKey)(outside, s.source("s"))
-		if c.edits = []edit{remove, moved}; b.protected && moved.from != "" {
-			c.edits = c.edits[:1] // Those rows may only have expired from the source.
-		}
-		b.apply(c)
-	})
+	same, err := b.byKey(ctx, k, batch, s.source("s"))
+	if err != nil {
+		return err
+	}
+	moved := edit{purpose: "delete its keys from other windows", loss: ReplacesRows, identity: k.on(s.source("s")),
+		match: same(s.target(dest), s.source("s")), where: "not coalesce(" + remove.where + ", false)"}
+	givenElsewhere := fmt.Sprintf("exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
+		w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
+	switch b.Model.Config.Strategy {
+	case dag.DeleteInsert:
+		moved.from = "not " + givenElsewhere
+	case dag.Merge: // The row that would go may be the later one.
+		b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
+			"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",
+			k.named(s.source("s")), batch.SQL(), b.target.SQL(), dest, and(moved.match, moved.where), givenElsewhere, sampleRows)})
+	default:
+	}
+	outside := func(name string) string {
+		return fmt.Sprintf("case when %s then %s end", moved.where, s.target(dest)(name))
+	}
+	c.jointMatch = k.matcher(b.dialect, always)(outside, s.source("s"))
+	if c.edits = []edit{remove, moved}; b.protected && moved.from != "" {
+		c.edits = c.edits[:1] // Those rows may only have expired from the source.
+	}
+	b.apply(c)
 	return nil
 }

@@ -44,6 +44,10 @@ type series struct {
 	last  dag.Window
 	// parallel says that the windows are independent of each other and of the main connection.
 	parallel bool
+	// piecemeal says that a rebuild cannot be one change, so that its first window replaces the table.
+	piecemeal bool
+	// analyzed says that the table's key has had its statistics gathered.
+	analyzed bool
 
 	mu       sync.Mutex
 	queue    []dag.Window
@@ -104,10 +108,15 @@ func (s *series) start(ctx context.Context) (err error) {
 	if err := s.runHooks(ctx, "pre-hook", s.Model.Pre, s.queue[0]); err != nil {
 		return err
 	}
-	s.scope.ReadSelf = false // That a hook names the table does not make one window depend on another.
+	s.scope.ReadSelf, s.consulted = false, false // What a hook reads does not make one window depend on another.
 	if s.total > 1 {
-		if _, err := s.renderWindow(ctx, s.queue[1], true); err != nil && !s.DryRun && s.continues() {
+		query, err := s.renderWindow(ctx, s.queue[1], true)
+		if err != nil && !s.DryRun && s.continues() {
 			return err
+		}
+		if _, err := s.redirect(query, s.target); err != nil && !s.traits.Transactions && s.table != nil && !s.continues() {
+			s.piecemeal = true
+			s.notice("%v, so the table is replaced one window at a time", err)
 		}
 	}
 	c := s.Model.Config
@@ -135,7 +144,7 @@ func (s *series) takeTurn(ctx context.Context) error {
 			worker := workers
 			helpers.Go(func() { giveBack(s.help(ctx, conn, worker, shape, end)) })
 		}
-		windows := s.next(shape == nil && s.table != nil && !s.continues() && (s.traits.Transactions || !s.dependent()))
+		windows := s.next(shape == nil && s.table != nil && !s.continues() && !s.piecemeal)
 		if windows == nil {
 			return nil
 		}
@@ -158,8 +167,22 @@ func (s *series) takeTurn(ctx context.Context) error {
 			}
 			shape = window.series
 		}
+		if err := s.analyzeKey(ctx, shape); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// analyzeKey gathers statistics on the key once the series has made the table large. Without them the
+// planner would scan the whole table for each window's keys. Such a series has no helpers.
+func (s *series) analyzeKey(ctx context.Context, shape *windowShape) error {
+	if shape == nil || shape.key == nil || s.analyzed || s.counts[inserted] < manyRowsFrom || s.waiting() <= 1 {
+		return nil
+	}
+	s.analyzed = true
+	s.analyze(s.target, each(shape.key.columns(), func(name string) string { return shape.shape.find(name).to.Name }))
+	return s.run(ctx)
 }
 
 func (s *series) help(ctx context.Context, conn warehouse.Conn, worker int, shape *windowShape, end time.Time) (reusable bool) {

@@ -165,6 +165,24 @@ func (Standard) AlterType(table dag.Relation, column dag.TypedColumn, _ Type) st
 // SameKey implements Dialect.
 func (Standard) SameKey(a, b string, _ Type) string { return a + " is not distinct from " + b }
 
+// SameWhenFilled is SameKey with an equality to hash on, between the values with a filler in place of NULL.
+// It is empty for a type that has no filler, or that has NaN, which not every engine takes to equal itself.
+func SameWhenFilled(a, b string, t Type) string {
+	filler := "0"
+	switch t.Class {
+	case Other, Float:
+		return ""
+	case Text:
+		filler = "''"
+	case Boolean:
+		filler = "false"
+	case Date, Timestamp, TimestampTZ:
+		filler = "date '1970-01-01'"
+	default:
+	}
+	return fmt.Sprintf("coalesce(%s, %s) = coalesce(%s, %[2]s) and %[1]s is not distinct from %[3]s", a, filler, b)
+}
+
 // Differs implements Dialect.
 func (Standard) Differs(a, b string, _ Type) string { return a + " is distinct from " + b }
 

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"strings"
@@ -60,15 +61,17 @@ func (dialect) Scratch(_ dag.Relation, name string) dag.Relation {
 	return dag.Relation{Schema: "pg_temp", Name: name}
 }
 
+// Analyze does not wait for a vacuum that has the table.
 func (dialect) Analyze(table dag.Relation, columns ...string) string {
+	sql := "analyze (skip_locked) " + table.SQL()
 	if len(columns) == 0 {
-		return "analyze " + table.SQL()
+		return sql
 	}
 	quoted := make([]string, len(columns))
 	for i, column := range columns {
 		quoted[i] = dag.Quote(column)
 	}
-	return "analyze " + table.SQL() + " (" + strings.Join(quoted, ", ") + ")"
+	return sql + " (" + strings.Join(quoted, ", ") + ")"
 }
 
 // PreferLookups prices a random read as on a solid-state disk. At the default price, a batch that is a few
@@ -80,9 +83,10 @@ func (dialect) PreferLookups(on bool) string {
 	return "set local random_page_cost to default"
 }
 
-// SameKey compares arrays, whose NULL elements are equal, because IS NOT DISTINCT FROM cannot be hashed.
-func (dialect) SameKey(a, b string, _ warehouse.Type) string {
-	return fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b)
+// SameKey adds an equality, because IS NOT DISTINCT FROM cannot be hashed. The slower one, which suits any
+// type, compares arrays, whose NULL elements are equal.
+func (dialect) SameKey(a, b string, t warehouse.Type) string {
+	return cmp.Or(warehouse.SameWhenFilled(a, b, t), fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b))
 }
 
 // Differs compares other types as text: json has no equality, and that of citext or interval ignores

@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -118,19 +119,7 @@ func (d dialect) AlterType(table dag.Relation, column dag.TypedColumn, old wareh
 
 // SameKey adds an equality for the join to hash on, which IS NOT DISTINCT FROM does not give it.
 func (d dialect) SameKey(a, b string, t warehouse.Type) string {
-	same, filler := d.Standard.SameKey(a, b, t), "0"
-	switch t.Class {
-	case warehouse.Other, warehouse.Float: // There is no value to fill with, or NaN to consider.
-		return same
-	case warehouse.Text:
-		filler = "''"
-	case warehouse.Boolean:
-		filler = "false"
-	case warehouse.Date, warehouse.Timestamp, warehouse.TimestampTZ:
-		filler = "date '1970-01-01'"
-	default:
-	}
-	return fmt.Sprintf("coalesce(%s, %s) = coalesce(%s, %[2]s) and %[4]s", a, filler, b, same)
+	return cmp.Or(warehouse.SameWhenFilled(a, b, t), d.Standard.SameKey(a, b, t))
 }
 
 func (dialect) MD5(text string) string { return "lower(to_hex(md5(to_utf8(" + text + "))))" }
