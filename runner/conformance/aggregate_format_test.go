@@ -11,8 +11,11 @@ import (
 // The fixtures also pin the state table's name, the digests, and the hashes by which a protected model knows its rows.
 func TestAggregateStateOfFormat1Opens(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipelinetest.Pipeline) {
-		if p.Engine == dag.Trino {
-			t.Skip("the state's name and digests depend on the schema, which differs for each test on Trino")
+		if p.Engine == dag.Trino { // The name and the digests depend on the schema, which there is usually a random one.
+			p.Schema = "test_state_format_1"
+			p.Settings("")
+			p.Reset()
+			defer p.Reset()
 		}
 		fixture, err := os.ReadFile("testdata/aggregate_state_1_" + string(p.Engine) + ".sql")
 		if err != nil {
