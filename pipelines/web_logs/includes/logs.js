@@ -6,4 +6,7 @@ const firstDay = new Date(Date.now() - daysKept * 24 * 60 * 60 * 1000).toISOStri
 const oneOf = (...values) =>
   `(array[${values.map((value) => `'${value}'`).join(", ")}])[1 + cast(floor(random() * ${values.length}) as integer)]`;
 
-module.exports = { daysKept, firstDay, oneOf };
+// SQL for a table whose column n counts from 1, in a form that every warehouse takes.
+const numbers = (count) => `(values ${Array.from({ length: count }, (_, i) => `(${i + 1})`).join(", ")}) as series (n)`;
+
+module.exports = { daysKept, firstDay, oneOf, numbers };
