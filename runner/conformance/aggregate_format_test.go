@@ -26,7 +26,7 @@ func TestAggregateStateOfFormat1Opens(t *testing.T) {
 			"measures={'n': 'count(x)', 'total': 'sum(x)', 'mean': 'avg(x)', 'sd': 'stddev(x)', 'slope': 'regr_slope(x, big)'}"
 		p.Model("m", config+", append_only=true", allPayments)
 		p.Model("kept", config+", protected=true", allPayments)
-		p.Exec("delete from $s.src where x = 10; insert into $s.src (u, ts, x, big) values (1, '2026-02-09', 50, 5)")
+		p.Exec("delete from $s.src where x = 10; insert into $s.src (u, ts, x, big) values (1, date '2026-02-09', 50, 5)")
 		wantNoRebuild(p, p.Build())
 		for _, table := range []string{"m", "kept"} {
 			wantSameRows(p, "select * from $s."+table, "select 1, 5, 150, 30, sqrt(250), 10", 1e-12)

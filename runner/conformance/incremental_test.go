@@ -78,6 +78,49 @@ func TestNullKeysMatch(t *testing.T) {
 	})
 }
 
+func TestKeysThatDifferFromThemselvesMatch(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipeline) {
+		p.Model("tuple", replaces+", unique_key='(a, b)'", all)
+		p.Model("float", merges+", unique_key='f'", all)
+		for _, v := range []string{"1", "2"} {
+			p.Source("src", "a varchar, b integer, f double precision, v integer", "x|NULL|NaN|"+v)
+			p.Build()
+		}
+		p.Want("select v from $s.tuple union all select v from $s.float", "2", "2")
+	})
+}
+
+func TestMergeSeesChangesThatEqualityOverlooks(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		except(t, p, dag.Trino, "Iceberg has neither collations nor intervals")
+		p.Source("src", "id integer, v varchar, i interval", "1|bob|1 day", "2|x|30 days")
+		collation := "nocase"
+		if p.Engine == dag.Postgres {
+			collation = "$s.nocase"
+			p.Exec("create collation $s.nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+		}
+		p.Model("m", merges+", unique_key='id'", "select id, v collate "+collation+" as v, i from $s.src")
+		p.Build()
+		p.Source("src", "id integer, v varchar, i interval", "1|Bob|1 day", "2|x|1 month")
+		p.Build().Says("m", "2 updated")
+	})
+}
+
+func TestADomainIsNoChangeOfType(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		only(t, p, dag.Postgres, "only it has domains")
+		p.Source("src", idV, "1|a@b")
+		p.Exec("create domain $s.short as varchar(9); create domain $s.email as $s.short check (value like '%@%')")
+		const query = "select id, cast(v as $s.email) as v from $s.src"
+		p.Model("m", merges+", unique_key='id', on_schema_change='fail'", query)
+		p.Model("whole", table, query)
+		p.Build()
+		p.Model("whole", table, "select 1 as id, cast('x' as varchar(9)) as v")
+		p.Build()
+		p.Want("select v from $s.m union all select v from $s.whole", "a@b", "x")
+	})
+}
+
 func TestNullKeysStillJoinOnAnEquality(t *testing.T) {
 	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
 		p.Source("src", "id integer")

@@ -137,9 +137,15 @@ func TestAPublishedTableIsRebuilt(t *testing.T) {
 		p.Model("m", table, "select 1 as id")
 		p.Exec("create publication everything for all tables")
 		p.Build()
+		first := p.Exec("select '$s.m'::regclass::oid")
 		p.Build()
+		p.Want("select '$s.m'::regclass::oid", first...)
+		p.Exec("alter table $s.m replica identity full, set (fillfactor = 70)")
+		p.Model("m", table, "select cast(1 as bigint) as id")
+		p.Build()
+		p.Want("select relreplident::text, reloptions::text from pg_class where oid = '$s.m'::regclass", "f|{fillfactor=70}")
 		p.Exec("drop publication everything; create publication one for table $s.m")
-		p.Model("m", table, "select 2 as id")
+		p.Model("m", table, "select cast(2 as bigint) as id")
 		p.Build()
 		p.Want("select id, tablename from $s.m, pg_publication_tables", "2|m")
 	})
@@ -231,6 +237,38 @@ func TestGrantsAreExactlyThoseListed(t *testing.T) {
 			p.Exec("grant insert on $s.a to " + first)
 			p.Want("select grantee, privilege_type, count(*) from information_schema.table_privileges where grantee like 'role_%' group by 1, 2",
 				role+"|SELECT|4", first+"|INSERT|1")
+		}
+	})
+}
+
+func TestARebuildOpensNothingToReaders(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		only(t, p, dag.Postgres, byName)
+		intern, listed := newRole(p), newRole(p)
+		p.Source("src", idV, "1|a")
+		p.Exec("alter default privileges in schema $s grant select on tables to " + intern)
+		for i, query := range []string{all, all, "select v, id from $s.src"} {
+			p.Model("granted", table+", grants={'select': ['"+listed+"']}", query)
+			p.Model("revoked", table, query)
+			p.Model("seen", view, query)
+			if p.Build(); i == 0 {
+				p.Exec("revoke all on $s.revoked from " + intern + "; alter view $s.seen set (security_invoker = true)")
+			}
+			p.Want("select table_name from information_schema.table_privileges where grantee = '"+intern+"'", "seen")
+			p.Want("select reloptions::text from pg_class where oid = '$s.seen'::regclass", "{security_invoker=true}")
+		}
+	})
+}
+
+func TestDatesAreReadInTheDatabasesOrder(t *testing.T) {
+	pipelinetest.Each(t, func(t *testing.T, p *pipeline) {
+		only(t, p, dag.Postgres, "only it has a setting for that")
+		for _, style := range []string{"ISO, DMY", "German"} {
+			p.Exec("alter database " + p.Exec("select current_database()")[0] + " set datestyle = '" + style + "'")
+			p.Release()
+			p.Model("m", table, "select cast('01/02/2024' as date) as day")
+			p.Build()
+			p.Want("select day from $s.m", "2024-02-01")
 		}
 	})
 }

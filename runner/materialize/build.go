@@ -318,7 +318,7 @@ func (b *build) addHooks(purpose string, hooks []dag.Hook, outside bool) {
 
 // write adds a step that changes what readers see, once it is committed.
 func (b *build) write(step Step) {
-	step.publishes = !b.traits.Transactions
+	step.publishes = !b.traits.Transactions && b.target == b.Model.Target
 	b.add(step)
 }
 

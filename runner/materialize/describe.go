@@ -36,7 +36,12 @@ func (b *build) grant(ctx context.Context) (err error) {
 		return nil
 	}
 	var held map[string][]string
-	if b.table != nil {
+	if b.table == nil { // It may be born with privileges.
+		if err := b.run(ctx); err != nil {
+			return err
+		}
+	}
+	if b.table != nil || !b.DryRun {
 		if held, err = granter.Grantees(ctx, b.target); err != nil {
 			return err
 		}

@@ -188,7 +188,11 @@ func (b *build) byKey(ctx context.Context, k key, batch dag.Relation, s side) (m
 	if b.traits.FastSameKey {
 		return k.matcher(b.dialect, always), nil
 	}
-	hasNulls, err := b.ask(ctx, "look for NULL keys, to have them match below", each(k, func(e expression) string { return "count(*) > count(" + e.on(s) + ")" }), batch.SQL()+" as s")
+	// NULL is not the only value that differs from itself: a row with one in it does too, and in some engines NaN.
+	probes := each(k, func(e expression) string {
+		return fmt.Sprintf("count(*) > count(*) filter (where %[1]s = %[1]s)", e.on(s))
+	})
+	hasNulls, err := b.ask(ctx, "look for NULL keys, to have them match below", probes, batch.SQL()+" as s")
 	return k.matcher(b.dialect, func(place int) bool { return hasNulls[place] == true }), err
 }
 

@@ -22,8 +22,12 @@ func (b *build) view(ctx context.Context, query string) (err error) {
 	if len(c.Layout.Indexes)+len(c.Layout.PartitionBy)+len(c.Layout.ClusterBy) > 0 {
 		b.note("indexes, partitioning and clustering have no effect on a view")
 	}
+	options := ""
+	if b.table != nil && b.table.ViewOptions != "" {
+		options = " with (" + b.table.ViewOptions + ")"
+	}
 	create := func(verb string, at dag.Relation) {
-		b.write(Step{Purpose: verb + " the view", SQL: verb + " view " + at.SQL() + " as\n" + query, exclusive: verb != "create"})
+		b.write(Step{Purpose: verb + " the view", SQL: verb + " view " + at.SQL() + options + " as\n" + query, exclusive: verb != "create"})
 	}
 	switch {
 	case b.table == nil:

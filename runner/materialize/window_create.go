@@ -135,10 +135,11 @@ func (b *build) redirect(query string, draft dag.Relation) (string, error) {
 		return i >= 2 && tokens[i-1].Is(".") && strings.EqualFold(tokens[i-2].Name(), name)
 	}
 	for i, token := range tokens {
-		if !strings.EqualFold(token.Name(), own.Name) {
+		name, _, isMetadata := strings.Cut(token.Name(), "$") // As in "orders$partitions".
+		if !strings.EqualFold(name, own.Name) && !strings.EqualFold(token.Name(), own.Name) {
 			continue
 		}
-		if follows(i, own.Schema) && follows(i-2, own.Database) {
+		if !isMetadata && follows(i, own.Schema) && follows(i-2, own.Database) {
 			redirected.WriteString(query[done:tokens[i-4].Offset] + draft.SQL())
 			done = token.End()
 		} else {

@@ -77,6 +77,8 @@ type Table struct {
 	// on the table would react to it or reject rows that a new table would take.
 	Refillable bool
 	Unlogged   bool
+	// ViewOptions is what stands in a view's WITH, such as whose rights it reads with. Its successor must keep it.
+	ViewOptions string
 }
 
 // Index is an index of a Table. Columns is empty unless it is a plain, complete index on columns.

@@ -16,3 +16,12 @@ func (dialect) Traits() warehouse.Traits {
 func (dialect) Scratch(_ dag.Relation, name string) dag.Relation {
 	return dag.Relation{Database: "temp", Schema: "main", Name: name}
 }
+
+// Differs compares texts, and other types as text, byte by byte: the equality of intervals or of a collation
+// ignores differences that a reader sees.
+func (d dialect) Differs(a, b string, t warehouse.Type) string {
+	if t.Class == warehouse.Other || t.Class == warehouse.Text {
+		a, b = "encode(cast("+a+" as varchar))", "encode(cast("+b+" as varchar))"
+	}
+	return d.Standard.Differs(a, b, t)
+}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orchestrator/dag"
@@ -34,6 +35,10 @@ func (k *carrier) belonging(sort, name, sql string, columns []string) error {
 	switch {
 	case strings.HasPrefix(name, warehouse.OwnPrefix) || (isIndex || sort == "constraint") && madeByDBT(name):
 		// The model's settings make these afresh.
+	case sort == "published": // A new table would be published too, but its subscribers would keep the old rows.
+		if k.change.Kind == dag.Table && slices.Equal(k.change.Old.Columns, k.change.Columns) {
+			carry.Pinned = append(carry.Pinned, name)
+		}
 	case k.change.Contracted && (sort == "constraint" || sort == "default"):
 		if sort == "constraint" { // An index behind it holds a name that the contract may use again.
 			carry.Clear = append(carry.Clear, fmt.Sprintf("alter index if exists %s rename to %s",

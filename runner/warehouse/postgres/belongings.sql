@@ -12,7 +12,13 @@ privileges as (
   union all
   select attname, a.* from pg_attribute, aclexplode(attacl) a where attrelid = $1 and not attisdropped
 )
-select 'property', '', 'alter table {} owner to ' || relowner::regrole, null::json
+-- The new relation is born with the default privileges, which may since have been taken from the old one.
+select 'property', '', 'revoke all on {} from ' || string_agg(distinct case grantee when 0 then 'public' else grantee::regrole::text end, ', '), null::json
+from target, pg_default_acl, aclexplode(defaclacl)
+where defaclobjtype = 'r' and defaclnamespace in (0, relnamespace) and grantee <> defaclrole and pg_get_userbyid(defaclrole) = current_user
+having count(*) > 0
+union all
+select 'property', '', 'alter table {} owner to ' || relowner::regrole, null
 from target where relowner <> (select oid from pg_roles where rolname = current_user)
 union all
 select 'property', '', format('grant %s%s on {} to %s%s', privilege_type, coalesce(' (' || quote_ident(attname) || ')', ''),
@@ -27,6 +33,10 @@ from pg_description join pg_attribute on attrelid = objoid and attnum = objsubid
 union all
 select 'default', '', format('alter table {} alter column %I set default %s', attname, pg_get_expr(adbin, adrelid)), json_build_array(attname)
 from pg_attrdef join pg_attribute on attrelid = adrelid and attnum = adnum where adrelid = $1 and attgenerated = ''
+union all
+select 'default', '', 'alter table {} set (' || array_to_string(reloptions, ', ') || ')', null from target where relkind = 'r' and reloptions is not null
+union all
+select 'default', '', 'alter table {} replica identity full', null from target where relreplident = 'f'
 union all
 select 'security', 'row level security', 'alter table {} enable row level security', null from target where relrowsecurity
 union all
@@ -62,3 +72,7 @@ where refclassid = 'pg_class'::regclass and refobjid = $1 and deptype <> 'i'
     or classid = 'pg_class'::regclass and (select relkind from pg_class where oid = objid) in ('r', 'p', 'S'))
 union all
 select 'pinned', 'its place among partitions', '', null from target where relispartition or relkind in ('p', 'f')
+union all
+select 'published', 'its place in the publication ' || pubname, '', null from pg_publication p, target
+where relkind = 'r' and relpersistence = 'p'
+  and (puballtables or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = relnamespace))

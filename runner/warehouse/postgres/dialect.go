@@ -89,11 +89,11 @@ func (dialect) SameKey(a, b string, t warehouse.Type) string {
 	return cmp.Or(warehouse.SameWhenFilled(a, b, t), fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b))
 }
 
-// Differs compares other types as text: json has no equality, and that of citext or interval ignores
-// differences that a reader sees.
+// Differs compares texts, and other types as text, byte by byte: json has no equality, and that of citext,
+// interval or a collation ignores differences that a reader sees.
 func (d dialect) Differs(a, b string, t warehouse.Type) string {
-	if t.Class == warehouse.Other {
-		a, b = "cast("+a+" as text)", "cast("+b+" as text)"
+	if t.Class == warehouse.Other || t.Class == warehouse.Text {
+		a, b = "cast("+a+` as text) collate "C"`, "cast("+b+" as text)"
 	}
 	return d.Standard.Differs(a, b, t)
 }

@@ -16,7 +16,11 @@ import (
 // dead ones bounds its bloat: past this it is replaced by a new table.
 const refillRows = 20_000
 
-// inspectSQL takes no lock on the relations, so it never waits for another session.
+// lastBuiltIn is the highest OID of the types that the server itself defines, none of which is a domain.
+const lastBuiltIn = 9999
+
+// inspectSQL takes no lock on the relations, so it never waits for another session. It gives a domain as its
+// base type, which is all that the server says of a query's column.
 const inspectSQL = `select c.relname, c.relkind::text, c.relpersistence = 'u',
   c.relkind = 'r' and not (c.relhastriggers or c.relhasrules or c.relrowsecurity or c.relhassubclass) and c.relchecks = 0 and not a.required
     and not exists (select from pg_publication where pubdelete)
@@ -26,13 +30,19 @@ const inspectSQL = `select c.relname, c.relkind::text, c.relpersistence = 'u',
     select json_agg(json_build_object('Name', x.relname, 'Columns', case when i.indpred is null and i.indexprs is null and i.indisvalid then (
       select json_agg(k.attname order by n) from unnest(i.indkey) with ordinality as u(attnum, n)
       join pg_attribute k on k.attrelid = c.oid and k.attnum = u.attnum) end))
-    from pg_index i join pg_class x on x.oid = i.indexrelid where i.indrelid = c.oid) end
+    from pg_index i join pg_class x on x.oid = i.indexrelid where i.indrelid = c.oid) end,
+  case c.relkind when 'v' then array_to_string(c.reloptions, ', ') end
 from pg_namespace s
 left join pg_class c on c.relnamespace = s.oid and c.relkind in ('r', 'p', 'f', 'v', 'm') %s
 left join lateral (
-  select json_agg(json_build_object('Name', attname, 'Type', format_type(atttypid, atttypmod)) order by attnum) as columns,
-    coalesce(bool_or(attnotnull or attgenerated <> ''), false) as required
-  from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped) a on true
+  select json_agg(json_build_object('Name', attname, 'Type', coalesce(base, format_type(atttypid, atttypmod))) order by attnum) as columns,
+    coalesce(bool_or(attnotnull or attgenerated <> '' or base is not null), false) as required
+  from pg_attribute, lateral (select case when atttypid > %d then (
+    with recursive chain (type, modifier, depth) as (
+      select atttypid, -1, 0
+      union all select typbasetype, typtypmod, depth + 1 from chain join pg_type on oid = type and typtype = 'd')
+    select format_type(type, modifier) from chain where depth > 0 order by depth desc limit 1) end as base) as domain
+  where attrelid = c.oid and attnum > 0 and not attisdropped) a on true
 where %s`
 
 var kinds = map[any]dag.Kind{"r": dag.Table, "p": dag.Table, "f": dag.Table, "v": dag.View, "m": dag.MaterializedView}
@@ -45,7 +55,7 @@ func (c *conn) Inspect(ctx context.Context, scope dag.Relation) (warehouse.Schem
 	if scope.Schema == "" {
 		in = "s.oid = pg_my_temp_schema()"
 	}
-	rows, err := c.run(ctx, fmt.Sprintf(inspectSQL, refillRows, only, in), 0)
+	rows, err := c.run(ctx, fmt.Sprintf(inspectSQL, refillRows, only, lastBuiltIn, in), 0)
 	if err != nil {
 		return warehouse.Schema{}, err
 	}
@@ -59,6 +69,7 @@ func (c *conn) Inspect(ctx context.Context, scope dag.Relation) (warehouse.Schem
 			Existing: dag.Existing{Relation: scope.Named(name), Kind: kinds[row[1]]},
 			Unlogged: row[2] == true, Refillable: row[3] == true,
 		}
+		table.ViewOptions, _ = row[6].(string)
 		if err := errors.Join(fromJSON(row[4], &table.Columns), fromJSON(row[5], &table.Indexes)); err != nil {
 			return warehouse.Schema{}, fmt.Errorf("inspect %s: %w", table.Relation, err)
 		}

@@ -52,10 +52,9 @@ func Open(connection dag.Connection) (warehouse.Warehouse, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "orchestrator"
 	}
-	// Literals are written, and results read, in these forms whatever the server's defaults.
+	// Texts and literals are written in these forms whatever the server's defaults.
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["standard_conforming_strings"] = "on"
-	config.RuntimeParams["DateStyle"] = "ISO"
 	return &server{config: config, patience: lockPatience}, nil
 }
 
@@ -75,7 +74,12 @@ func (s *server) Connect(ctx context.Context, options warehouse.Options) (wareho
 	}
 	c := &conn{server: s, pg: pg, options: options}
 	_, _ = c.run(ctx, watchClient, 0) // A server on an operating system that cannot do this refuses.
-	for _, sql := range options.Setup {
+	setup := options.Setup
+	// Results are read in this style. As a start-up parameter it would also undo the database's order of day and month.
+	if !strings.HasPrefix(pg.ParameterStatus("DateStyle"), "ISO") {
+		setup = append([]string{"set datestyle = 'ISO'"}, setup...)
+	}
+	for _, sql := range setup {
 		if _, err := c.run(ctx, sql, 0); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
@@ -151,6 +155,9 @@ func translate(ctx context.Context, err error, sql string) error {
 	e := &warehouse.Error{Message: refusal.Message, Cause: causeOf(refusal.Code), Last: refusal.Code == adminShutdown, SQL: sql}
 	if strings.HasPrefix(sql, refillStart) && strings.HasPrefix(refusal.Code, "42") {
 		e.Cause = warehouse.Stale // The query has just been described, so it is the table that does not fit.
+	}
+	if refusal.ConstraintName == "pg_type_typname_nsp_index" {
+		e.Cause = warehouse.Stale // Another session has just taken the name, or that of the table's array type, which is cut shorter.
 	}
 	for _, more := range [...]string{refusal.Detail, refusal.Hint} {
 		if more != "" && !strings.Contains(more, "CASCADE") {

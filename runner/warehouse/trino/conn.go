@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"orchestrator/dag"
@@ -17,12 +17,9 @@ import (
 const commitTries = 12
 
 type conn struct {
+	*cluster
 	session session
-	locks   *locks
-	catalog string
-	// plainSchemas is the cluster's.
-	plainSchemas *sync.Map
-	options      warehouse.Options
+	options warehouse.Options
 	// held is the keys of the tables that this connection has locked.
 	held []string
 }
@@ -57,8 +54,27 @@ func (c *conn) run(ctx context.Context, sql string, limit int) (*dag.Rows, error
 		return rows, translate(ctx, err, sql)
 	case c.options.ReadOnly:
 		return nil, &warehouse.Error{Message: "this command is read-only, and the statement is not a query", SQL: sql}
+	case strings.HasPrefix(sql, "merge into "):
+		if err := c.checkMerge(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return c.write(ctx, sql)
+}
+
+// checkMerge refuses the release whose MERGE can leave a row twice (trinodb/trino#26786 and #26968).
+func (c *conn) checkMerge(ctx context.Context) error {
+	if c.version.Load() == nil {
+		rows, err := c.run(ctx, "select version()", 1)
+		if err != nil {
+			return err
+		}
+		c.version.Store(new(dag.Text(rows.Values[0][0])))
+	}
+	if *c.version.Load() == "477" {
+		return &warehouse.Error{Message: "this model needs MERGE, which in Trino 477 can duplicate rows: use another release of Trino"}
+	}
+	return nil
 }
 
 // write runs a statement again while it loses the race to commit, as windows and ledger entries that are

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -106,4 +107,26 @@ func TestRivalWritesEachCommitOnce(t *testing.T) {
 	}
 	group.Wait()
 	expect(t, c, "select n from "+table+" order by n", "-1;-1;-1;-1;4")
+}
+
+func TestMergeIsRefusedWhereItDuplicatesRows(t *testing.T) {
+	c, schema := sandbox(t, address(t))
+	table := schema.Named("t").SQL()
+	merge := "merge into " + table + " using (values 1) as s (m) on false when not matched then insert values (m)"
+	query(t, c, "create table "+table+" (n integer);"+merge)
+	if read := c.(*conn).version.Swap(new("477")); read == nil || *read != query(t, c, "select version()") {
+		t.Errorf("the version was read as %v", read)
+	}
+	if _, err := c.Query(t.Context(), merge, 0); err == nil || !strings.Contains(err.Error(), "477") {
+		t.Errorf("on 477: %v", err)
+	}
+	expect(t, c, "select n from "+table, "1")
+}
+
+func TestFixedLengthTextIsDescribedAsIcebergStoresIt(t *testing.T) {
+	c, _ := sandbox(t, address(t))
+	columns := must(c.Describe(t.Context(), "select cast('DE' as char(2)) as a, array[cast('DE' as char(2))] as b"))
+	if columns[0].Type != "varchar" || columns[1].Type != "array(varchar)" {
+		t.Errorf("got %v", columns)
+	}
 }

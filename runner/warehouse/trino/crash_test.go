@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -132,29 +133,45 @@ func TestLostWorker(t *testing.T) {
 	script := func(command string) string {
 		return string(bytes.TrimSpace(must(exec.Command("../../../scripts/trino.sh", command).Output())))
 	}
-	const thousands = 20
-	merge := courses()[0]
-	staging, retried := merge, merge
-	staging.name, retried.name = "merge, while staging", "merge, with task retries"
-	retried.model = `{{ config(pre_hook="set session retry_policy = 'TASK'") }}` + merge.model
-	for _, c := range append(courses(), staging, retried) {
-		if c.name == "append" || c.name == "daily snapshot" {
-			continue
-		}
-		t.Run(c.name, func(t *testing.T) {
+	named := func(name string) course {
+		all := courses()
+		return all[slices.IndexFunc(all, func(c course) bool { return c.name == name })]
+	}
+	retried := named("merge")
+	retried.model = `{{ config(pre_hook="set session retry_policy = 'TASK'") }}` + retried.model
+	for name, c := range map[string]struct {
+		course
+		// during is in the first line of the statement that loses its worker.
+		during   string
+		survives bool
+	}{
+		"merge":                    {named("merge"), `."m"`, false},
+		"merge, while staging":     {named("merge"), "_tmp_changes", true},
+		"merge, with task retries": {retried, `."m"`, true},
+		"snapshot":                 {named("snapshot"), `."m"`, false},
+		"aggregate":                {named("aggregate"), `."m"`, false},
+		"aggregate, in its state":  {named("aggregate"), "_orchestrator_state", true},
+		"backfill":                 {named("backfill"), `."m"`, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			thousands, state := 20, "PLANNING|STARTING|RUNNING"
+			if c.course == retried { // Tasks are then placed one by one, and only on nodes that answer.
+				thousands, state = 2000, "RUNNING"
+			}
 			p, second := c.start(t, script("start"), thousands)
-			killed := false
+			killed, felt := false, false
 			out, err := p.command(p.tap(func(write progress) {
 				head, _, _ := strings.Cut(write.sql, "\n")
-				if publishes := strings.Contains(head, `."m"`); !killed && write.Stats.State == "RUNNING" && publishes != (c == staging) {
+				if !killed && strings.Contains(state, write.Stats.State) && strings.Contains(head, c.during) && !strings.HasPrefix(head, "drop") {
 					killed = true
 					script("kill-worker")
 				}
+				felt = felt || write.Stats.State == "FAILED" || write.Stats.RootStage.lostTasks()
 			}), second).CombinedOutput()
 			t.Logf("%s", out)
 			script("start")
-			if !killed || err != nil && (c == staging || c == retried) {
-				t.Fatalf("killed a worker: %t; the command gave %v", killed, err)
+			if !felt || err != nil && c.survives {
+				t.Fatalf("killed a worker: %t; a task failed: %t; the command gave %v", killed, felt, err)
 			}
 			if got := p.query(c.summary); err != nil && c.second == "" && got != times(c.before, thousands) && got != times(c.after, thousands) {
 				t.Errorf("the failed run left %s", got)

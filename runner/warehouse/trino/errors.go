@@ -35,6 +35,8 @@ func translate(ctx context.Context, err error, sql string) error {
 	switch {
 	case refusal.ErrorName == "ICEBERG_TOO_MANY_OPEN_PARTITIONS":
 		e.Message += "\npartition more coarsely, or raise iceberg.max-partitions-per-writer in the catalog's properties"
+	case refusal.ErrorName == "MERGE_TARGET_ROW_MULTIPLE_MATCHES":
+		e.Message += "\nTrino 478 to 483 can say this when no key repeats (trinodb/trino#29604); the table is unchanged"
 	case strings.HasPrefix(e.Message, "Cannot find source column for partition field"), e.Message == "Type cannot be null":
 		e.Message += "\nIceberg says this of a table that has lost a column that it was once partitioned by: drop the table and build it again"
 	}

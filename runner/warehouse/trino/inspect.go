@@ -14,7 +14,7 @@ import (
 
 // qualify names a relation as Trino stores it: in a catalog, and in lower case.
 func (c *conn) qualify(r dag.Relation) dag.Relation {
-	return dag.Relation{Database: strings.ToLower(cmp.Or(r.Database, c.catalog)), Schema: strings.ToLower(r.Schema), Name: strings.ToLower(r.Name)}
+	return dag.Relation{Database: strings.ToLower(cmp.Or(r.Database, c.config.Catalog)), Schema: strings.ToLower(r.Schema), Name: strings.ToLower(r.Name)}
 }
 
 // Inspect asks its questions one by one, and only those it must: a union of them would need the workers.
@@ -101,14 +101,14 @@ func (c *conn) Describe(ctx context.Context, query string) ([]dag.TypedColumn, e
 	return rows.Columns, nil
 }
 
-var sizedType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(varchar|timestamp|time)\(\d+\)`) })
+var sizedType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(varchar|char|timestamp|time)\(\d+\)|^char$`) })
 
 // storedType is what Iceberg makes of a type: its texts have no limit, and its times count microseconds.
 func storedType(spelled string) string {
 	return sizedType().ReplaceAllStringFunc(spelled, func(sized string) string {
 		name, _, _ := strings.Cut(sized, "(")
-		if name == "varchar" {
-			return name
+		if strings.HasSuffix(name, "char") {
+			return "varchar"
 		}
 		return name + "(6)"
 	})

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -92,7 +93,17 @@ type progress struct {
 	Stats struct {
 		State         string
 		ProcessedRows int
+		RootStage     stage
 	}
+}
+
+type stage struct {
+	FailedTasks int
+	SubStages   []stage
+}
+
+func (s stage) lostTasks() bool {
+	return s.FailedTasks > 0 || slices.ContainsFunc(s.SubStages, stage.lostTasks)
 }
 
 // tap gives an address for the cluster, and tells watch of each poll of a write before the client has the reply.

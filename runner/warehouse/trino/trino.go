@@ -38,6 +38,8 @@ type cluster struct {
 	transport *http.Transport
 	locks     *locks
 	reached   atomic.Bool
+	// version is the server's, once a statement has needed it.
+	version atomic.Pointer[string]
 	// plainSchemas has a key for each schema that is known to have no materialized views.
 	plainSchemas sync.Map
 }
@@ -142,7 +144,7 @@ func (c *cluster) Connect(ctx context.Context, options warehouse.Options) (wareh
 	if err != nil {
 		return nil, err
 	}
-	opened := &conn{session: s, locks: c.locks, catalog: c.config.Catalog, plainSchemas: &c.plainSchemas, options: options}
+	opened := &conn{cluster: c, session: s, options: options}
 	for _, sql := range options.Setup {
 		if _, err := opened.Query(ctx, sql, 0); err != nil {
 			return nil, err
