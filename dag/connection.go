@@ -42,6 +42,8 @@ type Connection struct {
 	Address string
 	// Database is the catalog that models go to unless they name another. It is known without connecting.
 	Database string
+	// Schema, if set, is where Trino looks for a table that is named without one.
+	Schema string
 	// Init runs once when the warehouse is opened, and Setup on each new connection.
 	Init, Setup []string
 	// Origin names the flag, variable or file that configured it, for errors.

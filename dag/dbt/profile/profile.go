@@ -116,6 +116,7 @@ func (o Output) trino(dir string, secrets *dag.Secrets) (dag.Connection, error) 
 		query.Set("sslrootcert", dag.FromHome(file))
 	}
 	connection, err := o.address("trino", port, query, dir, secrets)
+	connection.Schema = o.Text("schema")
 	for _, property := range o.mapping("session_properties") {
 		connection.Setup = append(connection.Setup, "set session "+property.Key+" = "+literal(property.Value))
 	}

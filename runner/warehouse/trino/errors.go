@@ -55,6 +55,9 @@ func unanswered(err error) (string, warehouse.Cause) {
 		return errDowngrade.Error(), warehouse.Permanent
 	}
 	if lost, ok := errors.AsType[*url.Error](err); ok {
+		if strings.Contains(lost.Err.Error(), `malformed HTTP response "\x15\x03`) { // A TLS alert, for which net/http has no error value.
+			return "Trino speaks only TLS on this port: add ssl=true", warehouse.Permanent
+		}
 		return "Trino cannot be reached: " + lost.Err.Error(), warehouse.Disconnected
 	}
 	failed, ok := errors.AsType[*client.ErrQueryFailed](err)
@@ -62,10 +65,13 @@ func unanswered(err error) (string, warehouse.Cause) {
 		return "Trino gave no usable answer: " + strings.TrimPrefix(err.Error(), "trino: "), warehouse.Disconnected
 	}
 	reason, _, _ := strings.Cut(strings.TrimSpace(fmt.Sprint(failed.Reason)), "\n")
-	message := fmt.Sprintf("Trino answered %d %s: %.200s", failed.StatusCode, http.StatusText(failed.StatusCode), reason)
+	message := fmt.Sprintf("Trino answered %d %s", failed.StatusCode, http.StatusText(failed.StatusCode))
+	if !strings.HasPrefix(reason, "<") { // The first line of a web page says nothing.
+		message += fmt.Sprintf(": %.200s", reason)
+	}
 	switch status := failed.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return message + "\ncheck the user and the password or token", warehouse.Permanent
+		return message + "\ncheck the user and the password or token; a cluster that asks for either needs ssl=true", warehouse.Permanent
 	case status == http.StatusNotFound || status == http.StatusGone: // A restarted coordinator knows no query.
 	case status >= http.StatusMultipleChoices && status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
 		return message, warehouse.Permanent

@@ -58,7 +58,7 @@ func Open(connection dag.Connection) (warehouse.Warehouse, error) {
 	if err := c.configure(connection.Address); err != nil {
 		return nil, fmt.Errorf("the Trino URL: %w", err)
 	}
-	c.locks = newLocks(c)
+	c.config.Schema, c.locks = connection.Schema, newLocks(c)
 	return c, nil
 }
 
