@@ -73,6 +73,7 @@ func (s *site) measure(ctx context.Context, c contender, latency time.Duration) 
 			return measured, nil, err
 		}
 	}
+	_ = os.Remove(s.resultsFile()) // A command that writes none must not be given the last one's times.
 	counting := false
 	if s.engine == postgres {
 		if _, err := s.administer(ctx, "checkpoint"); err != nil { // So that no run pays for the writes of the one before.
@@ -102,6 +103,8 @@ from pg_stat_statements join pg_database on oid = dbid where datname = '`+s.data
 	return time.Duration(milliseconds * float64(time.Millisecond)), err
 }
 
+func (s *site) resultsFile() string { return filepath.Join(s.dir, "target", "run_results.json") }
+
 // timeInNodes sums the times in run_results.json, for a tool that wrote one.
 func (s *site) timeInNodes() (total time.Duration) {
 	var artifact struct {
@@ -109,7 +112,7 @@ func (s *site) timeInNodes() (total time.Duration) {
 			Seconds float64 `json:"execution_time"`
 		} `json:"results"`
 	}
-	data, err := os.ReadFile(filepath.Join(s.dir, "target", "run_results.json"))
+	data, err := os.ReadFile(s.resultsFile())
 	if err != nil || json.Unmarshal(data, &artifact) != nil {
 		return 0
 	}

@@ -19,8 +19,9 @@ type shape struct {
 	tested bool
 }
 
+func tree(n int) shape { return shape{tables: n, parent: func(i int) int { return (i - 1) / 4 }} }
+
 func rebuildWorkloads(o options) []workload {
-	tree := func(n int) shape { return shape{tables: n, parent: func(i int) int { return (i - 1) / 4 }} }
 	large, chain, fan, wide, tested := tree(o.scaled(500)), tree(o.scaled(500)), tree(o.scaled(500)), tree(o.scaled(50)), tree(o.scaled(500))
 	chain.parent, fan.parent, wide.columns, tested.tested = func(i int) int { return i - 1 }, func(int) int { return 0 }, 298, true
 	far := tree(o.scaled(100)).workload("shape-far", ", 20 ms away", postgres)

@@ -27,7 +27,7 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	if !b.continues() {
 		whole := contents{query: query, columns: columns}
 		if c.Strategy == dag.Merge {
-			whole.checks = func(table dag.Relation) { b.add(k.refuseRepeats(table, qualified("s"))) }
+			whole.checks = func(table dag.Relation) { b.refuseRepeats(k, table, qualified("s")) }
 		}
 		return b.rebuild(ctx, whole)
 	}
@@ -58,7 +58,7 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	}
 	b.refuseLoss(s, batch)
 	if c.Strategy == dag.Merge {
-		b.add(k.refuseRepeats(batch, s.source("s")))
+		b.refuseRepeats(k, batch, s.source("s"))
 	}
 	if err := b.reshape(ctx, s); err != nil {
 		return err

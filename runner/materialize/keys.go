@@ -154,14 +154,18 @@ func (k key) named(s side) string {
 const repeatedKey = "the query gives the same key more than once, so the table was left as it was: " + rowsMark +
 	"\n  hint: keep one row per key, for example with row_number(), or add the columns that tell them apart to the key"
 
-// refuseRepeats is the check that no key is in a table twice.
-func (k key) refuseRepeats(table dag.Relation, s side) Step {
-	return Step{
-		Purpose: "check that no key repeats",
-		SQL: fmt.Sprintf("select %s, count(*) as times from %s as s group by %s having count(*) > 1 limit %d",
-			k.named(s), table.SQL(), k.on(s), sampleRows),
-		refuses: repeatedKey,
+// refuseRepeats adds the check that no key is in a table twice. Where digests are quicker, the keys are
+// grouped only if those repeat.
+func (b *build) refuseRepeats(k key, table dag.Relation, s side) {
+	values, suspect := make([]warehouse.Value, len(k)), ""
+	for i, e := range k {
+		values[i] = warehouse.Value{SQL: e.on(s), Type: e.typ}
 	}
+	if digest := b.dialect.KeyDigest(values); digest != "" {
+		suspect = fmt.Sprintf("(select count(*) > count(distinct %s) from %s as s)", digest, table.SQL())
+	}
+	b.add(Step{Purpose: "check that no key repeats", refuses: repeatedKey, SQL: fmt.Sprintf(
+		"select %s, count(*) as times from %s as s%s group by %s having count(*) > 1 limit %d", k.named(s), table.SQL(), where(suspect), k.on(s), sampleRows)})
 }
 
 // matcher spells the condition that two sides have the same key.

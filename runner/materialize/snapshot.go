@@ -130,6 +130,6 @@ func (h *changeHistory) create(ctx context.Context, query string, columns []dag.
 	}
 	return h.rebuild(ctx, contents{
 		query: selectFrom(strings.Join(values, ",\n  "), query), columns: columns,
-		checks: func(table dag.Relation) { h.add(h.key.refuseRepeats(table, qualified("s"))) },
+		checks: func(table dag.Relation) { h.refuseRepeats(h.key, table, qualified("s")) },
 	})
 }

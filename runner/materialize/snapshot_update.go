@@ -36,7 +36,7 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 	}
 	batch := h.stage("batch", "stage the source", query, staged)
 	h.refuseLoss(s, batch)
-	h.add(h.key.refuseRepeats(batch, s.source("s")))
+	h.refuseRepeats(h.key, batch, s.source("s"))
 	if err := h.reshape(ctx, s); err != nil {
 		return err
 	}

@@ -125,7 +125,7 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 	batch := b.stage(fmt.Sprint("batch", b.worker), "stage the window", b.clip(b.result.Query, w, b.series.event))
 	b.refuseLoss(s, batch)
 	if k != nil && b.Model.Config.Strategy != dag.DeleteInsert {
-		b.add(k.refuseRepeats(batch, s.source("s")))
+		b.refuseRepeats(k, batch, s.source("s"))
 	}
 	if b.protected {
 		remove.loss = ReplacesRows

@@ -39,7 +39,7 @@ func (b *build) createWindows(ctx context.Context, windows []dag.Window, depende
 		if err != nil {
 			return err
 		}
-		whole.checks = func(table dag.Relation) { b.add(k.refuseRepeats(table, qualified("s"))) }
+		whole.checks = func(table dag.Relation) { b.refuseRepeats(k, table, qualified("s")) }
 	}
 	if len(later) > 0 && !b.traits.Transactions {
 		if whole, err = b.draft(ctx, whole, later); err != nil {

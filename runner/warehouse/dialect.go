@@ -35,6 +35,9 @@ type Dialect interface {
 
 	// SameKey is true of two equal values and of two NULLs, in a form that the engine can hash join.
 	SameKey(a, b string, t Type) string
+	// KeyDigest is a value that equal keys share and few others do, and that is quicker to count than the key
+	// is to group by. It is empty where there is none.
+	KeyDigest(key []Value) string
 	// Differs is true unless two values are the same or both NULL, for any type that a column can have.
 	Differs(a, b string, t Type) string
 	// MD5 is the digest of a text, in lower-case hexadecimal.
@@ -182,6 +185,9 @@ func SameWhenFilled(a, b string, t Type) string {
 	}
 	return fmt.Sprintf("coalesce(%s, %s) = coalesce(%s, %[2]s) and %[1]s is not distinct from %[3]s", a, filler, b)
 }
+
+// KeyDigest implements Dialect.
+func (Standard) KeyDigest([]Value) string { return "" }
 
 // Differs implements Dialect.
 func (Standard) Differs(a, b string, _ Type) string { return a + " is distinct from " + b }

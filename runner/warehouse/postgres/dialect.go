@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	"orchestrator/dag"
@@ -87,6 +88,18 @@ func (dialect) PreferLookups(on bool) string {
 // type, compares arrays, whose NULL elements are equal.
 func (dialect) SameKey(a, b string, t warehouse.Type) string {
 	return cmp.Or(warehouse.SameWhenFilled(a, b, t), fmt.Sprintf("array[%s] = array[%s] and %[1]s is not distinct from %[2]s", a, b))
+}
+
+// KeyDigest is a number, since sorting those takes half as long as the hash table of a GROUP BY. The row's
+// hash goes by each type's own equality, but not every type has one.
+func (dialect) KeyDigest(key []warehouse.Value) string {
+	switch {
+	case slices.ContainsFunc(key, func(v warehouse.Value) bool { return v.Type.Class == warehouse.Other }):
+		return ""
+	case len(key) == 1 && key[0].Type.Class == warehouse.Integer:
+		return key[0].SQL
+	}
+	return "hash_record_extended(row(" + warehouse.JoinValues(key, ", ", func(_ int, v warehouse.Value) string { return v.SQL }) + "), 0)"
 }
 
 // Differs compares texts, and other types as text, byte by byte: json has no equality, and that of citext,

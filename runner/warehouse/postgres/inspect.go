@@ -55,7 +55,11 @@ func (c *conn) Inspect(ctx context.Context, scope dag.Relation) (warehouse.Schem
 	if scope.Schema == "" {
 		in = "s.oid = pg_my_temp_schema()"
 	}
-	rows, err := c.run(ctx, fmt.Sprintf(inspectSQL, refillRows, only, lastBuiltIn, in), 0)
+	sql := fmt.Sprintf(inspectSQL, refillRows, only, lastBuiltIn, in)
+	if c.pg.TxStatus() == 'I' { // The planner overrates this query, and compiling it takes far longer than running it.
+		sql = "set local jit = off; " + sql
+	}
+	rows, err := c.run(ctx, sql, 0)
 	if err != nil {
 		return warehouse.Schema{}, err
 	}
