@@ -25,6 +25,7 @@ type source struct {
 	name, description string
 	// overrides names the package whose source of this name it amends.
 	overrides string
+	pos       dag.Pos
 	config    settings
 	tables    []*patch
 	pkg       *pkg
@@ -33,7 +34,7 @@ type source struct {
 func (r reader) source(f file, name string, entry yml) *source {
 	shared := []string{"loaded_at_field", "loaded_at_query", "freshness", "quoting", "meta", "tags"}
 	s := &source{
-		name: name, description: r.text(entry.get("description")), overrides: r.text(entry.get("overrides")), pkg: f.pkg,
+		name: name, description: r.text(entry.get("description")), overrides: r.text(entry.get("overrides")), pos: entry.pos(), pkg: f.pkg,
 		config: r.config(entry, append(shared, "database", "project", "schema", "dataset", "loader")...),
 	}
 	for name, table := range r.named(entry.get("tables"), tableKeys) {
@@ -45,15 +46,14 @@ func (r reader) source(f file, name string, entry yml) *source {
 }
 
 func (m *manifest) sourceNodes(sources []*source) (nodes []*node) {
-	overrides := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.overrides == "" })
+	for _, override := range sources {
+		if override.overrides != "" {
+			m.override(sources, override)
+		}
+	}
 	for _, s := range sources {
 		if s.overrides != "" {
 			continue
-		}
-		for _, override := range overrides {
-			if override.overrides == s.pkg.name && override.name == s.name {
-				s.amend(override)
-			}
 		}
 		for _, table := range s.tables {
 			n := newNode(table.file, dag.ResourceSource, s.name+"."+table.name)
@@ -67,21 +67,39 @@ func (m *manifest) sourceNodes(sources []*source) (nodes []*node) {
 	return nodes
 }
 
-func (s *source) amend(override *source) {
-	s.config = append(s.config, override.config...)
-	for _, amended := range override.tables {
-		for _, table := range s.tables {
-			if table.name != amended.name {
-				continue
-			}
-			table.config, table.description = append(table.config, amended.config...), cmp.Or(amended.description, table.description)
-			if amended.columns != nil {
-				table.columns = amended.columns
-			}
-			if amended.tests != nil {
-				table.tests = amended.tests
+// override amends the package's source that it names. A source may be spread over several files.
+func (m *manifest) override(sources []*source, override *source) {
+	found, amended := false, map[*patch]bool{}
+	for _, s := range sources {
+		if s.overrides != "" || s.pkg.name != override.overrides || s.name != override.name {
+			continue
+		}
+		found, s.config = true, append(s.config, override.config...)
+		for _, amendment := range override.tables {
+			if i := slices.IndexFunc(s.tables, func(table *patch) bool { return table.name == amendment.name }); i >= 0 {
+				s.tables[i].amend(amendment)
+				amended[amendment] = true
 			}
 		}
+	}
+	if !found {
+		m.warnf(override.pos, "the package %s has no source %s, so this override has no effect", override.overrides, override.name)
+		return
+	}
+	for _, amendment := range override.tables {
+		if !amended[amendment] {
+			m.warnf(amendment.pos, "the source %s of %s has no table %s, and an override cannot add one", override.name, override.overrides, amendment.name)
+		}
+	}
+}
+
+func (p *patch) amend(amendment *patch) {
+	p.config, p.description = append(p.config, amendment.config...), cmp.Or(amendment.description, p.description)
+	if amendment.columns != nil {
+		p.columns = amendment.columns
+	}
+	if amendment.tests != nil {
+		p.tests = amendment.tests
 	}
 }
 

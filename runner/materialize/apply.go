@@ -35,7 +35,7 @@ type edit struct {
 	from, match string
 	// identity is set if several of the source's rows may match the same row: it is what they share.
 	identity string
-	// where limits the table's rows. It may use bare column names.
+	// where limits the table's rows. It may use bare column names, unless it is a delete's that has no identity.
 	where       string
 	assignments []string
 }
@@ -58,6 +58,8 @@ func (b *build) apply(c change) {
 			step.SQL = fmt.Sprintf("update %s\nset %s\nfrom %s as s\nwhere %s", table, strings.Join(e.assignments, ", "), c.source.SQL(), and(e.from, e.match, e.where))
 		case e.match == "":
 			step.SQL = fmt.Sprintf("delete from %s\nwhere %s", table, e.where)
+		case e.identity == "": // A plain join costs no more here, and DuckDB groups the whole table for a filtered EXISTS.
+			step.SQL = fmt.Sprintf("delete from %s\nusing %s as s\nwhere %s", table, c.source.SQL(), and(e.from, e.match, e.where))
 		default:
 			step.SQL = fmt.Sprintf("delete from %s\nwhere %s", table,
 				and(e.where, fmt.Sprintf("exists (select 1 from %s as s where %s)", c.source.SQL(), and(e.from, e.match))))

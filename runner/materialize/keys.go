@@ -154,18 +154,23 @@ func (k key) named(s side) string {
 const repeatedKey = "the query gives the same key more than once, so the table was left as it was: " + rowsMark +
 	"\n  hint: keep one row per key, for example with row_number(), or add the columns that tell them apart to the key"
 
-// refuseRepeats adds the check that no key is in a table twice. Where digests are quicker, the keys are
-// grouped only if those repeat.
+// refuseRepeats adds the check that no key is in a table twice.
 func (b *build) refuseRepeats(k key, table dag.Relation, s side) {
+	b.add(Step{Purpose: "check that no key repeats", SQL: b.repeats(k, table.SQL(), s), refuses: repeatedKey})
+}
+
+// repeats selects some of the keys that a FROM item has more than once, how often, and any further columns.
+// Where digests are quicker, the keys are grouped only if those repeat.
+func (b *build) repeats(k key, from string, s side, more ...string) string {
 	values, suspect := make([]warehouse.Value, len(k)), ""
 	for i, e := range k {
 		values[i] = warehouse.Value{SQL: e.on(s), Type: e.typ}
 	}
 	if digest := b.dialect.KeyDigest(values); digest != "" {
-		suspect = fmt.Sprintf("(select count(*) > count(distinct %s) from %s as s)", digest, table.SQL())
+		suspect = fmt.Sprintf("(select count(*) > count(distinct %s) from %s as s)", digest, from)
 	}
-	b.add(Step{Purpose: "check that no key repeats", refuses: repeatedKey, SQL: fmt.Sprintf(
-		"select %s, count(*) as times from %s as s%s group by %s having count(*) > 1 limit %d", k.named(s), table.SQL(), where(suspect), k.on(s), sampleRows)})
+	return fmt.Sprintf("select %s from %s as s%s group by %s having count(*) > 1 limit %d",
+		commas([]string{k.named(s), "count(*) as times"}, more), from, where(suspect), k.on(s), sampleRows)
 }
 
 // matcher spells the condition that two sides have the same key.

@@ -41,7 +41,6 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 		return err
 	}
 	h.analyze(batch, h.key.columns())
-	defer h.preferLookups()()
 	changes := h.newScratch("changes")
 	same, err := h.byKey(ctx, h.key, batch, s.source("s"))
 	if err != nil {

@@ -159,8 +159,7 @@ func (v *verification) rehearse(ctx context.Context) (rowSet, error) {
 // checkKey looks for keys that the table has twice. Under delete+insert that is legal if a rebuild has some too.
 func (v *verification) checkKey(ctx context.Context, k key, c comparison) error {
 	repeats := func(set rowSet) (*dag.Rows, error) {
-		return v.Conn.Query(ctx, fmt.Sprintf("select %[1]s, count(*) as times, count(*) over () as keys from (%[2]s) as s group by %[3]s having count(*) > 1 limit %[4]d",
-			list(k, func(e expression) string { return e.on(qualified("s")) + " as " + dag.Quote(strings.Trim(e.text, `"`)) }), set.query, k.on(qualified("s")), sampleRows), 0)
+		return v.Conn.Query(ctx, v.repeats(k, "("+set.query+")", qualified("s"), "count(*) over () as keys"), 0)
 	}
 	inTable, err := repeats(c.table)
 	if err != nil {

@@ -153,13 +153,13 @@ func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, lead
 	if err != nil {
 		return err
 	}
-	moved := edit{purpose: "delete its keys from other windows", loss: ReplacesRows, identity: k.on(s.source("s")),
+	moved := edit{purpose: "delete its keys from other windows", loss: ReplacesRows,
 		match: same(s.target(dest), s.source("s")), where: "not coalesce(" + remove.where + ", false)"}
 	givenElsewhere := fmt.Sprintf("exists (%s where not coalesce(%s, false) and %s)", selectFrom("1", b.result.Query),
 		w.Filter(b.scope.Engine, qualified("q")(event.Name)), same(s.source("q"), s.source("s")))
 	switch b.Model.Config.Strategy {
 	case dag.DeleteInsert:
-		moved.from = "not " + givenElsewhere
+		moved.from, moved.identity = "not "+givenElsewhere, k.on(s.source("s"))
 	case dag.Merge: // The row that would go may be the later one.
 		b.add(Step{Purpose: "check that no key is in another window too", refuses: repeatedKey, SQL: fmt.Sprintf(
 			"select %s from %s as s where exists (select 1 from %s as %s where %s) and %s limit %d",

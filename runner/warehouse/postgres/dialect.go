@@ -77,11 +77,12 @@ func (dialect) Analyze(table dag.Relation, columns ...string) string {
 
 // PreferLookups prices a random read as on a solid-state disk. At the default price, a batch that is a few
 // hundredths of its table scans all of it, once to compare and once more to update.
+// It also leaves out JIT compiling, which costs these joins more than it saves.
 func (dialect) PreferLookups(on bool) string {
 	if on {
-		return "set local random_page_cost = 1.1"
+		return "select set_config('random_page_cost', '1.1', true), set_config('jit', 'off', true)"
 	}
-	return "set local random_page_cost to default"
+	return "select set_config('random_page_cost', null, true), set_config('jit', null, true)"
 }
 
 // SameKey adds an equality, because IS NOT DISTINCT FROM cannot be hashed. The slower one, which suits any
