@@ -36,4 +36,11 @@ func TestACommandDeletesOldRunsWithoutAServer(t *testing.T) {
 	if runs, err := store.Runs(t.Context(), history.Filter{}); err != nil || len(runs) != 2 || runs[1].ID != 2 {
 		t.Errorf("got %+v (%v), want runs 3 and 2", runs, err)
 	}
+	// A server that starts later must still find the last success.
+	if err := store.Prune(t.Context(), time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	if runs, err := store.Runs(t.Context(), history.Filter{}); err != nil || len(runs) != 1 || runs[0].ID != 3 {
+		t.Errorf("got %+v (%v), want run 3", runs, err)
+	}
 }

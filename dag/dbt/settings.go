@@ -139,6 +139,8 @@ func (r reader) settingsTree(section yml) *settingsTree {
 		case !marked && value.is(yaml.MappingNode):
 			tree.children[key.Value] = r.settingsTree(value)
 			tree.children[key.Value].pos = key.pos()
+		case settingKey(key.Value) == "materialized" && !value.present(): // As a view, an incremental model would lose its rows.
+			r.errorf(key.pos(), "materialized has no value").WithHint("give it one, such as view, or remove the line")
 		case marked || value.present() || slices.Contains(knownKeys(), settingKey(key.Value)): // An empty value undoes the folder above's.
 			tree.settings = append(tree.settings, r.setting(key.Value, value))
 		}

@@ -78,6 +78,22 @@ func TestNullKeysMatch(t *testing.T) {
 	})
 }
 
+func TestNullKeysMatchInTheTablesType(t *testing.T) {
+	pipelinetest.Each(t, func(_ *testing.T, p *pipeline) {
+		for name, config := range map[string]string{"merged": merges, "history": checks, "windowed": byDay} {
+			p.Model(name, config+", unique_key='id'", all)
+		}
+		p.Now = day(7)
+		p.Source("src", "id varchar, v varchar, ts date", "1|a|2026-03-07", "NULL|a|2026-03-07")
+		p.Build()
+		p.Source("src", events, "1|b|2026-03-07", "NULL|b|2026-03-07")
+		p.Build()
+		for _, from := range []string{"merged", "history where dbt_valid_to is null", "windowed"} {
+			p.Want("select id, v from $s."+from, "1|b", "NULL|b")
+		}
+	})
+}
+
 func TestKeysThatDifferFromThemselvesMatch(t *testing.T) {
 	pipelinetest.Each(t, func(_ *testing.T, p *pipeline) {
 		p.Model("tuple", replaces+", unique_key='(a, b)'", all)

@@ -144,7 +144,15 @@ func TestAPublishedTableIsRebuilt(t *testing.T) {
 		p.Model("m", table, "select cast(1 as bigint) as id")
 		p.Build()
 		p.Want("select relreplident::text, reloptions::text from pg_class where oid = '$s.m'::regclass", "f|{fillfactor=70}")
-		p.Exec("drop publication everything; create publication one for table $s.m")
+		for _, config := range []string{", post_hook='alter table {{ this }} add primary key (id)'", ""} {
+			p.Model("m", table+config, "select cast(1 as bigint) as id")
+			p.Build()
+			if config == "" {
+				p.Exec("create table $s.child (id bigint references $s.m)")
+			}
+			p.Build().Says("m", "subscribers")
+		}
+		p.Exec("drop table $s.child; drop publication everything; create publication one for table $s.m")
 		p.Model("m", table, "select cast(2 as bigint) as id")
 		p.Build()
 		p.Want("select id, tablename from $s.m, pg_publication_tables", "2|m")

@@ -42,6 +42,7 @@ func (b *build) incremental(ctx context.Context, query string) error {
 	if err := b.needInTable(k.columns()); err != nil {
 		return err
 	}
+	k = k.landed(s)
 	fallback, err := b.firstBuildQuery(ctx, query)
 	if err != nil {
 		return err

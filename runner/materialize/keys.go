@@ -136,6 +136,17 @@ func (b *build) key(columns []dag.TypedColumn) (key, error) {
 	return b.expressions("the unique key", b.Model.Config.UniqueKey, columns)
 }
 
+// landed is the key in the types that its columns have in the table, which is how a batch is joined.
+func (k key) landed(s shape) key {
+	k = slices.Clone(k)
+	for i, e := range k {
+		if e.isColumn() {
+			k[i].typ = warehouse.ParseType(s.find(e.columns[0]).to.Type)
+		}
+	}
+	return k
+}
+
 func (k key) on(s side) string { return list(k, func(e expression) string { return e.on(s) }) }
 
 func (k key) columns() (names []string) {

@@ -30,6 +30,7 @@ func (h *changeHistory) update(ctx context.Context, query string, columns []dag.
 	if err := h.needInTable(h.key.columns()); err != nil {
 		return err
 	}
+	h.key = h.key.landed(s)
 	changed, err := h.changed(s, meta)
 	if err != nil {
 		return err

@@ -63,6 +63,9 @@ func (b *build) swap(ctx context.Context, c contents, create func(next dag.Relat
 	for _, sql := range carry.Finish {
 		b.afterHooks = append(b.afterHooks, Step{Purpose: "bring back what stood on it", SQL: sql})
 	}
+	for _, publication := range carry.Republished {
+		b.notice("the table is a new one to the publication %s: its subscribers must copy it again", publication)
+	}
 	for _, lost := range carry.Lost {
 		if len(b.Model.Post) > 0 { // The hooks may add the column, and all on it, after every build.
 			b.note("the %s goes with its column", lost)

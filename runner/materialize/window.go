@@ -116,8 +116,11 @@ func (b *build) shapeWindows(ctx context.Context) error {
 	if series.shape, err = b.reconcile(columns, c.SchemaChange); err != nil {
 		return err
 	}
-	b.series = series
-	return errors.Join(b.checkContract(ctx, columns), b.needInTable(append(series.key.columns(), series.event.Name)))
+	if err := errors.Join(b.checkContract(ctx, columns), b.needInTable(append(series.key.columns(), series.event.Name))); err != nil {
+		return err
+	}
+	series.key, b.series = series.key.landed(series.shape), series
+	return nil
 }
 
 func (b *build) stageWindow(ctx context.Context, w dag.Window, remove edit, leader bool) error {

@@ -126,6 +126,8 @@ type Carry struct {
 	Pinned []string
 	// Lost names the indexes and constraints that go with a column.
 	Lost []string
+	// Republished names the publications that will take the new table for another than the old.
+	Republished []string
 }
 
 // Granter is a Conn to an engine that has privileges.

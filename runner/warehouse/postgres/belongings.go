@@ -36,8 +36,11 @@ func (k *carrier) belonging(sort, name, sql string, columns []string) error {
 	case strings.HasPrefix(name, warehouse.OwnPrefix) || (isIndex || sort == "constraint") && madeByDBT(name):
 		// The model's settings make these afresh.
 	case sort == "published": // A new table would be published too, but its subscribers would keep the old rows.
-		if k.change.Kind == dag.Table && slices.Equal(k.change.Old.Columns, k.change.Columns) {
-			carry.Pinned = append(carry.Pinned, name)
+		bare := k.change.Hooked || k.change.Contracted || sql == "referenced" // These need a new table, or forbid TRUNCATE.
+		if !bare && k.change.Kind == dag.Table && slices.Equal(k.change.Old.Columns, k.change.Columns) {
+			carry.Pinned = append(carry.Pinned, "its place in the publication "+name)
+		} else {
+			carry.Republished = append(carry.Republished, name)
 		}
 	case k.change.Contracted && (sort == "constraint" || sort == "default"):
 		if sort == "constraint" { // An index behind it holds a name that the contract may use again.

@@ -73,6 +73,7 @@ where refclassid = 'pg_class'::regclass and refobjid = $1 and deptype <> 'i'
 union all
 select 'pinned', 'its place among partitions', '', null from target where relispartition or relkind in ('p', 'f')
 union all
-select 'published', 'its place in the publication ' || pubname, '', null from pg_publication p, target
+select 'published', pubname, case when exists (select from pg_constraint where confrelid = $1 and conrelid <> $1) then 'referenced' else '' end, null
+from pg_publication p, target
 where relkind = 'r' and relpersistence = 'p'
   and (puballtables or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = relnamespace))
