@@ -35,9 +35,10 @@ func TestCancellingStopsAScript(t *testing.T) {
 	}
 }
 
-// The other fixtures run in parallel, after this test, so their memory is not counted with its.
+// The other fixtures run in parallel, after this test, so their memory is not counted with its. The script goes by
+// the clock, so that on a slow machine too it meets this limit before that on time.
 func TestAScriptThatTakesAllMemoryIsStopped(t *testing.T) {
-	f := unpack(t, txtar.Parse([]byte("-- a.sqlx --\njs { const all = [];\nfor (;;) all.push('x'.repeat(1024).repeat(1024)) }\nselect 1\n")))
+	f := unpack(t, txtar.Parse([]byte("-- a.sqlx --\njs { const all = [];\nfor (;;) { all.push(new ArrayBuffer(8 << 20)); for (const t = Date.now(); Date.now() < t + 5;); } }\nselect 1\n")))
 	_, err := f.load(t.Context(), &strings.Builder{})
 	problems, _ := errors.AsType[dag.Diagnostics](err)
 	if len(problems) != 1 || problems[0].Pos.File != "a.sqlx" || !strings.Contains(problems[0].Message, "MB of memory") {
