@@ -91,7 +91,7 @@ func TestWhatStandsOnATableSurvivesItsRebuild(t *testing.T) {
 			p.Want("select bool_and(has_table_privilege('"+role+"', name, 'select')) from unnest(array['$s.m', '$s.mine', '$s.stored']) as name", "true")
 			p.Want("select description from pg_description where objoid = '$s.m'::regclass", "mine")
 		}
-		p.Want("select contype::text from pg_constraint where connamespace = '$s'::regnamespace", "c", "f", "p")
+		p.Want("select contype::text from pg_constraint where connamespace = '$s'::regnamespace and contype <> 'n'", "c", "f", "p")
 		p.Want("select relrowsecurity, (select count(*) from pg_policy), (select count(*) from pg_attrdef) from pg_class where oid = '$s.m'::regclass", "true|1|1")
 
 		p.Model("m", table, "select v from $s.src")
